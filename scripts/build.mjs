@@ -1,0 +1,65 @@
+// Bundles the extension, the command line and the panels into dist/, or into POOLWATCH_DIST.
+import { build } from 'esbuild';
+import { existsSync } from 'node:fs';
+import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+
+const root = resolve(import.meta.dirname, '..');
+const outdir = resolve(root, process.env.POOLWATCH_DIST ?? 'dist');
+const present = (entries) =>
+  Object.fromEntries(Object.entries(entries).filter(([, f]) => existsSync(join(root, f))));
+const common = {
+  absWorkingDir: root,
+  bundle: true,
+  minify: true,
+  logLevel: 'warning',
+  legalComments: 'none',
+};
+
+// The hosts load CommonJS, but only ES modules split into chunks, which is how each SDK loads on first use.
+const commonJsGlobals = `import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url),__dirname=import.meta.dirname,__filename=import.meta.filename;`;
+
+// An ES module cannot import vscode in older editors, so the CommonJS entry hands it over.
+const vscodeFromEntry = {
+  name: 'vscode-from-entry',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^vscode$/ }, () => ({ path: 'vscode', namespace: 'editor-api' }));
+    bundler.onLoad({ filter: /./, namespace: 'editor-api' }, () => ({
+      contents: `module.exports = globalThis[Symbol.for('poolwatch.vscode')];`,
+    }));
+  },
+};
+
+const extensionEntry = `globalThis[Symbol.for('poolwatch.vscode')] = require('vscode');
+let extension;
+exports.activate = async (context) => (extension = await import('./node/extension.mjs')).activate(context);
+exports.deactivate = () => extension?.deactivate?.();
+`;
+
+await rm(outdir, { recursive: true, force: true });
+await mkdir(outdir, { recursive: true });
+await Promise.all([
+  build({
+    ...common,
+    entryPoints: present({ extension: 'src/extension.ts', cli: 'src/cli/main.ts' }),
+    outdir: join(outdir, 'node'),
+    outExtension: { '.js': '.mjs' },
+    platform: 'node',
+    target: 'node20',
+    format: 'esm',
+    splitting: true,
+    mainFields: ['module', 'main'],
+    banner: { js: commonJsGlobals },
+    plugins: [vscodeFromEntry],
+  }),
+  build({
+    ...common,
+    entryPoints: present({ panel: 'webview/main.tsx' }),
+    outdir: join(outdir, 'webview'),
+    target: 'es2022',
+    loader: { '.ttf': 'file' },
+  }),
+  writeFile(join(outdir, 'extension.js'), extensionEntry),
+  writeFile(join(outdir, 'poolwatch.js'), `#!/usr/bin/env node\nvoid import('./node/cli.mjs');\n`),
+]);
+await chmod(join(outdir, 'poolwatch.js'), 0o755);

@@ -1,0 +1,125 @@
+import { hasKind, PoolwatchError } from '../errors';
+import type { Clock, Instant } from '../time/clock';
+import { untilAborted, withTimeout } from '../time/waiting';
+import type { Bucket, Call, Caller } from './caller';
+
+/** The part of each documented refill that Poolwatch uses; the rest is left to other tools. */
+const OUR_SHARE = 0.5;
+const READ_ATTEMPTS = 4;
+const READ_TIMEOUT_SECONDS = 30;
+const WRITE_TIMEOUT_SECONDS = 60;
+/** A read that is told to come back later than this fails instead, so that nobody waits unawares. */
+const LONGEST_RETRY_SECONDS = 120;
+
+export interface CallerOptions {
+  signal?: AbortSignal;
+  /** For a loop that does its own retrying. */
+  readOnce?: boolean;
+  /** Told when each read that succeeded was sent. */
+  onRead?: (sentAt: Instant) => void;
+  /** Runs after a write's pacing, just before it is sent; if it throws, nothing is sent. */
+  beforeWrite?: () => Promise<void>;
+}
+
+interface Level {
+  /** Below zero, it counts the calls that are waiting their turn. */
+  tokens: number;
+  updated: number;
+  heldUntil: number;
+}
+
+export function backoffSeconds(attempt: number, longest = 30): number {
+  return Math.min(longest, 2 ** (attempt - 1));
+}
+
+/** The one layer that paces and retries calls to every service. */
+export class Pacer {
+  private readonly levels = new Map<string, Level>();
+  private readonly waitingReads = new Map<string, Promise<unknown>>();
+
+  constructor(private readonly clock: Clock) {}
+
+  caller(options: CallerOptions = {}): Caller {
+    return { read: (call) => this.read(call, options), write: (call) => this.write(call, options) };
+  }
+
+  private async read<T>(call: Call<T>, { signal, readOnce, onRead }: CallerOptions): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const { value, sentAt } = await this.readOnce(call, signal);
+        onRead?.(sentAt);
+        return value;
+      } catch (error) {
+        if (readOnce || attempt === READ_ATTEMPTS || !hasKind(error, 'throttled', 'no-answer')) throw error;
+        const seconds = error.retryAfterSeconds ?? backoffSeconds(attempt);
+        if (seconds > LONGEST_RETRY_SECONDS) throw error;
+        await this.clock.sleep(seconds, signal);
+      }
+    }
+  }
+
+  private readOnce<T>(call: Call<T>, signal?: AbortSignal): Promise<{ value: T; sentAt: Instant }> {
+    const { shareKey } = call;
+    const send = async (ownSignal?: AbortSignal) => {
+      await this.takeTurn(call.buckets, ownSignal);
+      // Whoever asks from now on might need a newer answer than this one.
+      if (shareKey !== undefined) this.waitingReads.delete(shareKey);
+      const sentAt = this.clock.now();
+      return { value: await this.send(call, READ_TIMEOUT_SECONDS, ownSignal), sentAt };
+    };
+    if (shareKey === undefined) return send(signal);
+    const shared = (this.waitingReads.get(shareKey) as ReturnType<typeof send> | undefined) ?? send();
+    this.waitingReads.set(shareKey, shared);
+    return untilAborted(shared, signal);
+  }
+
+  private async write<T>(call: Call<T>, { signal, beforeWrite }: CallerOptions): Promise<T> {
+    await this.takeTurn(call.buckets, signal);
+    await beforeWrite?.();
+    // Once it has left, its answer is worth waiting for even after an abort: it holds the operation's handle.
+    return this.send(call, WRITE_TIMEOUT_SECONDS);
+  }
+
+  private async send<T>(call: Call<T>, seconds: number, signal?: AbortSignal): Promise<T> {
+    const timeoutError = () =>
+      new PoolwatchError('no-answer', `No answer came within ${seconds} s. Check the network, VPN or proxy.`);
+    try {
+      return await withTimeout(this.clock, { seconds, signal, timeoutError }, (limited) =>
+        call.send(limited),
+      );
+    } catch (error) {
+      if (hasKind(error, 'throttled')) this.hold(call.buckets, error.retryAfterSeconds ?? 0);
+      throw error;
+    }
+  }
+
+  private async takeTurn(buckets: Bucket[], signal?: AbortSignal): Promise<void> {
+    signal?.throwIfAborted();
+    let seconds = 0;
+    for (const bucket of buckets) {
+      const level = this.levelOf(bucket);
+      level.tokens -= 1;
+      seconds = Math.max(seconds, -level.tokens / (bucket.refillPerSecond * OUR_SHARE));
+    }
+    const held = () => Math.max(0, ...buckets.map((b) => this.levelOf(b).heldUntil - this.clock.now().mono));
+    for (seconds = Math.max(seconds, held()); seconds > 1e-6; seconds = held()) {
+      await this.clock.sleep(seconds, signal);
+    }
+  }
+
+  private hold(buckets: Bucket[], seconds: number): void {
+    for (const level of buckets.map((bucket) => this.levelOf(bucket))) {
+      level.heldUntil = Math.max(level.heldUntil, level.updated + seconds);
+    }
+  }
+
+  private levelOf(bucket: Bucket): Level {
+    const now = this.clock.now().mono;
+    const level = this.levels.get(bucket.key) ?? { tokens: bucket.size, updated: now, heldUntil: now };
+    const refill = (now - level.updated) * bucket.refillPerSecond * OUR_SHARE;
+    level.tokens = Math.min(bucket.size, level.tokens + refill);
+    level.updated = now;
+    this.levels.set(bucket.key, level);
+    return level;
+  }
+}

@@ -1,0 +1,108 @@
+import { PoolwatchError, problemOf } from '../errors';
+import type { Instant } from '../time/clock';
+import { formatDuration } from '../time/duration';
+import { secondsBetween } from '../time/elapsed';
+import { pause, withTimeout } from '../time/waiting';
+import { readNodeClock } from '../timing/fold';
+import { awaitedProblem, diagnose, keepDiagnosing, readPool } from './diagnosing';
+import type { PoolNodes } from './pool-nodes';
+import type { Session } from './session';
+
+const GRACE_AFTER_FAILURE_SECONDS = 120;
+/** A met goal stands without the watch's confirmation once it has been down this long. */
+const OUTAGE_PATIENCE_SECONDS = 30;
+const DESIRED_COUNT_SECONDS = 30;
+const LAST_LOOK_SECONDS = 15;
+/** Timers stop in sleep, so the deadline is looked at again this often. */
+const RECHECK_SECONDS = 5;
+
+function secondsSinceControlPlane({ state, services }: Session): number {
+  return state.controlPlaneStoppedAt ? secondsBetween(state.controlPlaneStoppedAt, services.clock.now()) : 0;
+}
+
+/** Seconds until the node clock's deadline, which a failed control plane brings forward. */
+export function nodeSecondsLeft(session: Session): number {
+  const failed = session.state.controlPlane.state === 'failed';
+  const grace = failed ? GRACE_AFTER_FAILURE_SECONDS - secondsSinceControlPlane(session) : Infinity;
+  return Math.min(session.secondsLeft(), grace);
+}
+
+/** An upgrade waits for the pool's count as it is now, which an autoscaler may have changed. */
+async function refreshDesiredCount(session: Session): Promise<void> {
+  const { goal } = session.state;
+  const desired = (await readPool(session, session.signal).catch(() => undefined))?.desired ?? null;
+  if (goal?.type === 'upgraded' && desired !== null && desired !== goal.expected) {
+    session.emit({ type: 'goal', goal: { ...goal, expected: desired } });
+  }
+}
+
+/** Lists the nodes once more, so that a deadline is never enforced on stale knowledge. */
+async function enforceDeadline(session: Session, nodes: PoolNodes): Promise<void> {
+  const { services, state, signal } = session;
+  const timeoutError = () =>
+    new PoolwatchError('no-answer', nodes.outage?.message ?? 'The Kubernetes API did not answer.');
+  const limit = { seconds: LAST_LOOK_SECONDS, signal, timeoutError };
+  const isRunning = () => !signal.aborted && readNodeClock(state).reading.state === 'running';
+  // After a long gap, the network may need a moment more to come back.
+  for (let tries = nodeSecondsLeft(session) < -RECHECK_SECONDS ? 6 : 1; ; tries--) {
+    try {
+      await withTimeout(services.clock, limit, () => nodes.relist());
+      break;
+    } catch (error) {
+      if (!isRunning()) return;
+      if (tries === 1) return session.emit({ type: 'nodes-unavailable', error: problemOf(error) });
+      await pause(services.clock, RECHECK_SECONDS, signal);
+    }
+  }
+  if (!isRunning()) return;
+  const at = services.clock.now();
+  await withTimeout(services.clock, limit, (limited) => diagnose(session, nodes, limited, true)).catch(
+    () => undefined,
+  );
+  if (!isRunning()) return;
+  const waited = `after ${formatDuration(state.zero?.place(at).best ?? 0)}`;
+  session.emit({ type: 'timed-out', clock: 'nodes', error: awaitedProblem(session, waited) }, at);
+}
+
+async function untilNodeClockStops(session: Session, nodes: PoolNodes): Promise<void> {
+  const { services, state, signal } = session;
+  let desiredReadAt: Instant | undefined;
+  while (!signal.aborted && !state.nodesGivenUp) {
+    const controlPlane = state.controlPlane.state;
+    const stale =
+      !desiredReadAt || secondsBetween(desiredReadAt, services.clock.now()) >= DESIRED_COUNT_SECONDS;
+    if (state.goal?.type === 'upgraded' && controlPlane === 'done' && stale) {
+      await refreshDesiredCount(session);
+      desiredReadAt = services.clock.now();
+    }
+    const left = nodeSecondsLeft(session);
+    if (controlPlane !== 'running' || left <= 0) {
+      const clock = readNodeClock(state).reading.state;
+      if (clock === 'not-applicable') return;
+      const confirmed = nodes.outage === null || secondsSinceControlPlane(session) >= OUTAGE_PATIENCE_SECONDS;
+      if (clock === 'done' && controlPlane !== 'running' && confirmed) return;
+      if (clock === 'running' && controlPlane === 'cancelled')
+        return session.emit({ type: 'nodes-cancelled' });
+      if (clock === 'running' && left <= 0) {
+        await enforceDeadline(session, nodes);
+        continue;
+      }
+    }
+    await session.bell.wait(
+      services.clock,
+      left > 0 ? Math.min(left + 0.01, RECHECK_SECONDS) : RECHECK_SECONDS,
+      signal,
+    );
+  }
+}
+
+/** Waits until the node clock has stopped for good, finding out meanwhile why nodes are late. */
+export async function awaitNodes(session: Session, nodes: PoolNodes): Promise<void> {
+  const stopped = new AbortController();
+  void keepDiagnosing(session, nodes, stopped.signal);
+  try {
+    await untilNodeClockStops(session, nodes);
+  } finally {
+    stopped.abort('stopped');
+  }
+}

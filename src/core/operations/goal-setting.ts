@@ -1,0 +1,72 @@
+import { hasKind } from '../errors';
+import { nodeFinder, presentMachines } from '../pools/machines';
+import type { ClusterNode } from '../pools/node';
+import { countOf, type Pool } from '../pools/pool';
+import { listOf, plural } from '../text';
+import type { Goal } from '../timing/events';
+import type { LeavingMachine } from './plan';
+import type { Session } from './session';
+
+/** The pool's machines that have no Node; null where the cloud will not list them. */
+export async function machinesWithoutNodes(session: Session, pool: Pool, nodes: () => ClusterNode[]) {
+  const { services, provider, intent, signal } = session;
+  try {
+    const machines = await provider.machines(services.pacer.caller({ signal }), pool);
+    if (!machines) return null;
+    // A size that the cloud does not state cannot be set against the nodes of one size.
+    if (intent.onlySize !== null && machines.some(({ size }) => size === null)) return null;
+    const nodeOf = nodeFinder(nodes());
+    return presentMachines(machines, intent.onlySize).filter((machine) => !nodeOf(machine));
+  } catch (error) {
+    if (hasKind(error, 'forbidden', 'not-found', 'refused')) return null;
+    throw error;
+  }
+}
+
+/** The target, less the machines that were already broken or unregistered, which no scale-up will mend. */
+async function reachableCount(
+  session: Session,
+  target: number,
+  pool: Pool | null,
+  nodes: () => ClusterNode[],
+) {
+  if (!pool) return target;
+  const missing = await machinesWithoutNodes(session, pool, nodes);
+  const facts = [...session.state.ledger.nodes.values()];
+  const broken = facts
+    .filter((node) => node.waitingFor !== null && !node.deallocated)
+    .map(({ name }) => name);
+  const unregistered = missing
+    ?.filter(({ condition }) => condition !== 'deallocated')
+    .map(({ name }) => name);
+  const size = session.intent.onlySize ?? undefined;
+  // A failed pool's count can be one that it never reached, so it says nothing of how many machines exist.
+  const existing =
+    (size === undefined ? pool.actual : null) ??
+    (pool.activity === 'failed' ? 0 : (countOf(pool, size) ?? 0));
+  const absent = unregistered?.length ?? Math.max(0, Math.min(existing, target) - facts.length);
+  if (broken.length > 0)
+    session.warn(`Already not Ready at the start, and so not awaited: ${listOf(broken)}.`);
+  if (absent > 0) {
+    session.warn(
+      `Already without a Node at the start, and so not awaited: ${unregistered ? listOf(unregistered) : plural(absent, 'machine')}.`,
+    );
+  }
+  return Math.max(0, target - broken.length - absent);
+}
+
+/** What the node clock of one of our own changes waits for, given the pool as it is just before the request. */
+export async function goalFor(
+  session: Session,
+  pool: Pool | null,
+  leaving: LeavingMachine[],
+  nodes: () => ClusterNode[],
+): Promise<Goal> {
+  const { change, from, to } = session.intent;
+  if (change.action === 'delete') return { type: 'at-most', expected: 0, poweredOnly: false, leaving: [] };
+  if (to === null) return { type: 'none' };
+  if (change.action === 'upgrade') return { type: 'upgraded', expected: to };
+  if (to >= (from ?? 0)) return { type: 'ready', expected: await reachableCount(session, to, pool, nodes) };
+  const poweredOnly = pool?.deallocates === true && change.action === 'scale' && leaving.length === 0;
+  return { type: 'at-most', expected: to, poweredOnly, leaving: leaving.flatMap(({ node }) => node ?? []) };
+}

@@ -1,0 +1,57 @@
+import { messageOf, PoolwatchError } from '../errors';
+import { kindOf } from '../pools/change';
+import type { CloudOperation, FoundOperation } from '../pools/provider';
+import { pause } from '../time/waiting';
+import type { Session } from './session';
+
+const LOOKUPS = 5;
+const LOOKUP_SECONDS = 3;
+
+export function identityOf({ operationId, handle }: CloudOperation): string {
+  return operationId ?? JSON.stringify(handle);
+}
+
+export function cloudOperationOf({ handle, operationId, correlationId }: CloudOperation): CloudOperation {
+  return { handle, operationId, correlationId };
+}
+
+/** Whether it began after our request left. Ages are compared, since the cloud's clock is not ours. */
+function isNew(found: FoundOperation, { state, services }: Session): boolean {
+  if (state.knownOperations?.includes(identityOf(found))) return false;
+  // `Date` is cut to whole seconds, so this is the least that its age can be.
+  const age = (Date.parse(found.serverDate ?? '') - Date.parse(found.startedAt ?? '')) / 1000;
+  if (state.knownOperations) return true;
+  return age <= (state.zero?.place(services.clock.now()).high ?? 0);
+}
+
+/** Looks for the operation of a request whose answer never came, and adopts it if it is the only match. */
+export async function findLostOperation(session: Session): Promise<void> {
+  const { services, provider, intent, signal } = session;
+  const calls = services.pacer.caller({ signal, readOnce: true });
+  let matches: FoundOperation[] = [];
+  let failure: unknown;
+  for (let lookup = 1; lookup <= LOOKUPS && matches.length === 0; lookup++) {
+    if (lookup > 1) await pause(services.clock, LOOKUP_SECONDS, signal);
+    if (signal.aborted) return;
+    try {
+      const found = await provider.operations(calls, intent.cluster, intent.change.pool ?? null);
+      matches = found.filter(
+        (one) => (one.kind === null || one.kind === kindOf(intent.change)) && isNew(one, session),
+      );
+      failure = undefined;
+    } catch (error) {
+      if (!(error instanceof PoolwatchError)) throw error;
+      failure = error;
+    }
+  }
+  const [only] = matches;
+  if (only && matches.length === 1)
+    return session.emit({ type: 'adopted', operation: cloudOperationOf(only) });
+  if (failure !== undefined) {
+    const message = `The operation could not be looked up; resume it later. ${messageOf(failure)}`;
+    return session.emit({ type: 'interrupted', reason: 'suspended', message });
+  }
+  const result = only ? `${matches.length} operations could be ours` : 'no operation of ours was found';
+  const message = `The request may or may not have been accepted: ${result}. Check the pool before asking again.`;
+  session.emit({ type: 'interrupted', reason: 'lost', message });
+}

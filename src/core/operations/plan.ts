@@ -1,0 +1,91 @@
+import type { Problem } from '../errors';
+import type { Change } from '../pools/change';
+import type { Cluster } from '../pools/cluster';
+import type { Bounds } from '../pools/pool';
+import type { UpgradeTarget } from '../pools/provider';
+import type { ReadinessRules } from '../pools/readiness';
+import { listOf, plural } from '../text';
+import { formatDuration } from '../time/duration';
+import type { KubeChoice } from '../timing/events';
+import type { Environment, RunTag } from '../timing/record';
+import { titleOf } from '../timing/verdict';
+
+export interface PlanOptions {
+  /** Makes a scale progressive. */
+  step?: number;
+  pauseSeconds?: number;
+  timeoutSeconds?: number;
+  readyWhen?: string[];
+  requireNodes?: boolean;
+  kube?: KubeChoice;
+  run?: RunTag;
+  signal?: AbortSignal;
+}
+
+/** What the user saw when confirming. If the pool no longer matches it, the change is not sent. */
+export interface Expectation {
+  /** Null where an autoscaler is free to change it. */
+  count: number | null;
+  version: string | null;
+  autoscale: Bounds | null;
+}
+
+export interface LeavingMachine {
+  id: string;
+  name: string;
+  node: string | null;
+}
+
+/** A change that has been checked and can be confirmed. Making one changes nothing. */
+export interface Plan {
+  cluster: Cluster;
+  cloud: string;
+  sandbox: boolean;
+  change: Change;
+  from: number | null;
+  to: number | null;
+  onlySize: string | null;
+  target: UpgradeTarget | null;
+  environment: Environment;
+  expects: Expectation | null;
+  /** The machines that will be drained and deleted, in order. */
+  leaving: LeavingMachine[];
+  /** For a progressive scale, the count after each step. */
+  steps: number[] | null;
+  pauseSeconds: number;
+  timeoutSeconds: number;
+  readiness: ReadinessRules;
+  kube: KubeChoice;
+  requireNodes: boolean;
+  /** Why the node clock will be unavailable. */
+  nodesProblem: Problem | null;
+  warnings: string[];
+  run?: RunTag;
+}
+
+/** The words of a confirmation: a question's worth of title, and the lines beneath it. */
+export function describePlan(plan: Plan): { title: string; details: string[]; destructive: boolean } {
+  const { cluster, change, from, to, steps, leaving, environment, nodesProblem } = plan;
+  const details = [`Cluster: ${cluster.ref}${plan.sandbox ? ' (sandbox)' : ''}`];
+  if (from !== null && to !== null) {
+    const size = environment.size ? ` (${environment.size})` : '';
+    details.push(from === to ? `Nodes: ${from}${size}` : `Nodes: ${from} → ${to}${size}`);
+  }
+  if (change.action === 'upgrade') {
+    const wanted = plan.target?.version ?? plan.target?.image ?? 'the latest node image';
+    details.push(`Each node is drained and then runs ${wanted}.`);
+  }
+  if (change.action === 'update') details.push("One label of Poolwatch's own is toggled; all else stays.");
+  if (steps) {
+    details.push(
+      `${plural(steps.length, 'step')}, ${formatDuration(plan.pauseSeconds)} apart: ${listOf(steps.map(String))}`,
+    );
+  }
+  if (leaving.length > 0) details.push(`Machines to delete: ${listOf(leaving.map(({ name }) => name))}`);
+  if (nodesProblem) details.push(`The nodes cannot be timed. ${nodesProblem.message}`);
+  return {
+    title: `${titleOf({ request: change, from, to, cluster: cluster.ref })}${change.pool === undefined ? '' : ` in ${cluster.name}`}`,
+    details: [...details, ...plan.warnings],
+    destructive: change.action === 'delete' || change.action === 'upgrade' || (to ?? 0) < (from ?? 0),
+  };
+}

@@ -1,0 +1,265 @@
+import type { Caller } from '../calls/caller';
+import { invalid, PoolwatchError, problemOf, type Problem } from '../errors';
+import type { Change, ChangeOf } from '../pools/change';
+import type { Cluster, ClusterRef } from '../pools/cluster';
+import { checksFor, healthOf } from '../pools/health';
+import type { KubeCluster } from '../pools/kubernetes';
+import { presentMachines } from '../pools/machines';
+import type { ClusterNode } from '../pools/node';
+import { countOf, type Pool } from '../pools/pool';
+import type { ChangeContext, Provider } from '../pools/provider';
+import { readinessRules } from '../pools/readiness';
+import { compareVersions, resolveVersion } from '../pools/versions';
+import type { Services } from '../services';
+import type { Environment } from '../timing/record';
+import { stepCounts } from '../timing/steps';
+import type { Plan, PlanOptions } from './plan';
+import { checkCreate, checkPoolChange, expectationOf, findPool, sizeFor } from './rules';
+import { chooseLeaving } from './scale-in';
+
+const DEFAULT_TIMEOUT_SECONDS = 30 * 60;
+const UPGRADE_SECONDS_PER_NODE = 10 * 60;
+const DEFAULT_PAUSE_SECONDS = 30;
+
+interface Planning {
+  services: Services;
+  provider: Provider;
+  calls: Caller;
+  context: ChangeContext;
+}
+
+export function defaultTimeout(change: Change, nodes: number | null): number {
+  return (
+    DEFAULT_TIMEOUT_SECONDS + (change.action === 'upgrade' ? UPGRADE_SECONDS_PER_NODE * (nodes ?? 0) : 0)
+  );
+}
+
+export function environmentOf(cluster: Cluster, pool: Pool | null, size?: string | null): Environment {
+  return {
+    region: cluster.region,
+    size: size ?? (pool?.groups.map((group) => group.size).join('+') || null),
+    kubernetesVersion: pool ? pool.version : cluster.version,
+    nodeImage: pool?.image ?? null,
+  };
+}
+
+/** Reads the cluster, checks the change against every rule and fills in its defaults. Sends nothing. */
+export async function planChange(
+  services: Services,
+  ref: ClusterRef,
+  asked: Change,
+  options: PlanOptions = {},
+): Promise<Plan> {
+  checkOptions(asked, options);
+  const readiness = readinessRules(options.readyWhen ?? [], services.settings().startupTaints);
+  const provider = await services.provider(ref);
+  const calls = services.pacer.caller({ signal: options.signal });
+  const cluster = await provider.cluster(calls, ref);
+  const forbidden = services.readOnly(cluster.ref) ?? (asked.action === 'update' ? null : cluster.readOnly);
+  if (forbidden !== null) throw invalid(forbidden);
+  const pools = asked.action === 'update' ? [] : await provider.pools(calls, cluster.ref);
+  const pool =
+    asked.action === 'create' || asked.action === 'update' ? null : findPool(pools, asked.pool, cluster);
+  const planning = { services, provider, calls, context: { cluster, pools, pool } };
+
+  const plan: Plan = {
+    cluster,
+    cloud: provider.cloud,
+    sandbox: services.sandbox !== null,
+    change: asked,
+    from: null,
+    to: null,
+    onlySize: null,
+    target: null,
+    environment: environmentOf(cluster, pool),
+    expects: null,
+    leaving: [],
+    steps: null,
+    pauseSeconds: options.pauseSeconds ?? DEFAULT_PAUSE_SECONDS,
+    timeoutSeconds: options.timeoutSeconds ?? defaultTimeout(asked, pool?.desired ?? null),
+    readiness,
+    kube: options.kube ?? {},
+    requireNodes: options.requireNodes ?? false,
+    nodesProblem: null,
+    warnings: [],
+    ...(options.run ? { run: options.run } : {}),
+  };
+  if (asked.action === 'create') await planCreate(plan, asked, planning);
+  else if (asked.action !== 'update' && pool) await planPoolChange(plan, asked, pool, planning);
+  else if (!cluster.updatable)
+    throw invalid(`${cluster.ref} has no cluster update. Use an AKS or GKE cluster.`);
+
+  const checked = provider.check(plan.change, planning.context);
+  plan.warnings.push(...checked.warnings);
+  if (asked.action === 'create') {
+    plan.to = checked.count ?? asked.count ?? null;
+    plan.environment.size = checked.size ?? asked.size ?? null;
+  }
+  if (asked.action !== 'update' && asked.action !== 'autoscale') await planNodes(plan, planning, options);
+  if (options.step !== undefined) planSteps(plan, options.step, planning);
+  return plan;
+}
+
+function checkOptions(change: Change, { step, timeoutSeconds }: PlanOptions): void {
+  if (step !== undefined && change.action !== 'scale')
+    throw invalid('Only a scale can go in steps. Leave the step out.');
+  if (step !== undefined && (!Number.isSafeInteger(step) || step < 1)) {
+    throw invalid(`The step must be a whole number, 1 or more; ${step} is not.`);
+  }
+  if (timeoutSeconds !== undefined && !(timeoutSeconds > 0))
+    throw invalid('The timeout must be above zero, such as 30m.');
+}
+
+async function planCreate(plan: Plan, change: ChangeOf<'create'>, { provider, calls, context }: Planning) {
+  checkCreate(change, provider, context);
+  plan.from = 0;
+  if (change.version === undefined || !provider.versions) return;
+  const { available } = await provider.versions(calls, context.cluster, null);
+  const version = resolveVersion(change.version, available, `a new pool of ${context.cluster.name}`);
+  plan.change = { ...change, version };
+  plan.environment.kubernetesVersion = version;
+}
+
+async function planPoolChange(
+  plan: Plan,
+  asked: Exclude<Change, { action: 'create' | 'update' }>,
+  pool: Pool,
+  planning: Planning,
+) {
+  const size = sizeFor(asked, pool);
+  checkPoolChange(asked, pool, size);
+  const change = { ...asked, pool: pool.name };
+  if (change.action === 'scale' || change.action === 'autoscale') change.size = size;
+  if (change.action === 'remove-size' && size !== undefined) change.size = size;
+  plan.change = change;
+  plan.onlySize = size ?? null;
+  plan.environment = environmentOf(plan.cluster, pool, size);
+  plan.expects = expectationOf(pool, size);
+  plan.from = countOf(pool, size);
+  plan.to = plan.from;
+  if (change.action === 'scale' || change.action === 'add-size') plan.to = change.count;
+  if (change.action === 'delete' || change.action === 'remove-size') plan.to = 0;
+  if (change.action === 'upgrade') await planUpgrade(plan, change, pool, planning);
+
+  const health = await healthOf(planning.services, pool);
+  if (health.status === 'False') {
+    const cause = [health.reason, health.message].filter(Boolean).join(': ');
+    plan.warnings.push(
+      [`Registration health of ${pool.name} is False (${cause}).`, ...checksFor(health)].join('\n'),
+    );
+  }
+}
+
+async function planUpgrade(
+  plan: Plan,
+  change: ChangeOf<'upgrade'>,
+  pool: Pool,
+  { provider, calls }: Planning,
+) {
+  if (change.image && change.to !== undefined)
+    throw invalid('Upgrade to a version or to the latest image, not both.');
+  const { available = [], latestImage = null } = (await provider.versions?.(calls, plan.cluster, pool)) ?? {};
+  // A failed upgrade leaves the pool showing a version that its nodes do not run; asking again finishes it.
+  const retry = pool.activity === 'failed';
+  if (change.image) {
+    if (latestImage === null)
+      throw invalid(
+        `${provider.cloud} names no newer node image for ${pool.name}. Upgrade it to a version instead.`,
+      );
+    if (latestImage === pool.image && !retry)
+      throw invalid(`${pool.name} already runs the latest node image, ${latestImage}.`);
+    plan.target = { version: null, image: latestImage };
+    return;
+  }
+  const choices =
+    pool.version === null || available.includes(pool.version)
+      ? available
+      : [...available, pool.version].sort((a, b) => compareVersions(b, a));
+  const to = resolveVersion(change.to ?? 'target', choices, pool.name);
+  const order = compareVersions(to, pool.version ?? '0');
+  if (order < 0)
+    throw invalid(
+      `${pool.name} runs ${pool.version ?? ''}, which is newer than ${to}. Choose a newer version.`,
+    );
+  if (order === 0 && !retry) {
+    throw invalid(
+      `${pool.name} already runs ${to}. Upgrade the control plane first, or upgrade to the latest node image.`,
+    );
+  }
+  plan.change = { ...change, to };
+  plan.target = { version: to, image: null };
+}
+
+async function lookAtNodes({ services, context }: Planning, plan: Plan, signal?: AbortSignal) {
+  let kube: KubeCluster | null = null;
+  let nodes: ClusterNode[] = [];
+  let problem: Problem | null = null;
+  try {
+    kube = await services.kubernetes(context.cluster, plan.kube);
+    const { daemonSets } = plan.readiness;
+    const watch = await kube?.watchNodes(
+      { changes: () => undefined },
+      { precise: false, daemonSets, signal },
+    );
+    nodes = watch?.items() ?? [];
+    watch?.close();
+  } catch (error) {
+    // A context or kubeconfig that the user named wrongly is bad input, not an outage.
+    if (!(error instanceof PoolwatchError) || error.kind === 'invalid') throw error;
+    problem = problemOf(error);
+  }
+  return { kube, nodes, problem };
+}
+
+async function planNodes(plan: Plan, planning: Planning, { signal }: PlanOptions) {
+  const { provider, calls, context } = planning;
+  const { kube, nodes, problem } = await lookAtNodes(planning, plan, signal);
+  plan.nodesProblem = problem;
+  if (plan.requireNodes && (problem || !kube)) {
+    const cause = problem?.message ?? 'Name the Kubernetes context that its machines join.';
+    throw invalid(`The nodes are required but cannot be watched, so nothing was changed. ${cause}`);
+  }
+
+  const { change } = plan;
+  const byMachine = change.action === 'scale' && provider.scalesInByMachine;
+  if (!context.pool || (change.action !== 'remove-machines' && !byMachine)) return;
+  const machines = presentMachines((await provider.machines(calls, context.pool)) ?? [], null);
+  const wanted = change.action === 'scale' ? machines.length - change.count : change.machines;
+  if (typeof wanted === 'number' && wanted <= 0) {
+    plan.from = machines.length;
+    return;
+  }
+  if (problem) throw invalid(`The nodes cannot be drained, so nothing was changed. ${problem.message}`);
+  const { leaving, warnings } = await chooseLeaving(
+    wanted,
+    { name: context.pool.name, machines, nodes },
+    kube,
+  );
+  plan.leaving = leaving;
+  plan.warnings.push(...warnings);
+  plan.from = machines.length;
+  plan.to = machines.length - leaving.length;
+  if (change.action === 'remove-machines') plan.change = { ...change, machines: leaving.map(({ id }) => id) };
+  provider.check(changeToSend(plan), context);
+}
+
+/** A scale-in by machine is sent as the removal of those machines. */
+export function changeToSend({ change, leaving }: Plan): Change {
+  if (change.action !== 'scale' || leaving.length === 0) return change;
+  return { action: 'remove-machines', pool: change.pool, machines: leaving.map(({ id }) => id) };
+}
+
+function planSteps(plan: Plan, step: number, { provider, context }: Planning): void {
+  const { change, from } = plan;
+  if (change.action !== 'scale' || from === null) return;
+  const steps = stepCounts(from, change.count, step);
+  if (steps.length === 0) return;
+  for (const count of steps) {
+    try {
+      provider.check({ ...change, count }, context);
+    } catch (error) {
+      throw invalid(`A step of ${step} passes through ${count} nodes. ${problemOf(error).message}`);
+    }
+  }
+  plan.steps = steps;
+}

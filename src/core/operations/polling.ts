@@ -1,0 +1,110 @@
+import type { Caller } from '../calls/caller';
+import { backoffSeconds } from '../calls/pacer';
+import { hasKind, PoolwatchError } from '../errors';
+import { countOf } from '../pools/pool';
+import type { CloudOperation, OperationStatus } from '../pools/provider';
+import { isVersion } from '../pools/versions';
+import type { Instant } from '../time/clock';
+import { formatDuration } from '../time/duration';
+import { pause } from '../time/waiting';
+import { cloudOperationOf, identityOf } from './lost-answer';
+import type { Session } from './session';
+
+/** A handle is given up after this many answers in a row that say it is no good. */
+const DEAD_HANDLE_POLLS = 3;
+/** On waking long past the deadline, the network gets this many tries to come back. */
+const POLLS_AFTER_GAP = 6;
+const GAP_SECONDS = 5;
+
+/** When the operation itself cannot be read any more, the pool's own state says how it went. */
+async function statusFromPool({ provider, intent }: Session, calls: Caller): Promise<OperationStatus> {
+  const { change, to, target, onlySize } = intent;
+  if (change.action === 'update') return { state: 'running' };
+  const pool = (await provider.pools(calls, intent.cluster)).find(({ name }) => name === change.pool);
+  if (!pool) {
+    if (change.action === 'delete') return { state: 'succeeded' };
+    return {
+      state: 'failed',
+      error: { code: 'NotFound', message: `The pool ${change.pool} does not exist.` },
+    };
+  }
+  if (pool.activity === 'failed') {
+    const message = pool.stateMessage ?? `The pool's state is ${pool.state ?? 'failed'}.`;
+    return { state: 'failed', error: { code: pool.state ?? 'Failed', message } };
+  }
+  const scaled = change.action !== 'scale' || countOf(pool, onlySize ?? undefined) === to;
+  const upgraded = !target?.version || isVersion(pool.version ?? '', target.version);
+  const settled = pool.activity === 'settled' && change.action !== 'delete' && scaled && upgraded;
+  return settled
+    ? { state: 'succeeded' }
+    : { state: 'running', ...(pool.state ? { progress: pool.state } : {}) };
+}
+
+async function statusWithoutHandle(
+  session: Session,
+  operation: CloudOperation,
+): Promise<{ status: OperationStatus; sentAt: Instant }> {
+  const { services, provider, intent, signal } = session;
+  const sentAt = services.clock.now();
+  const calls = services.pacer.caller({ signal, readOnce: true });
+  const listed = await provider.operations(calls, intent.cluster, intent.change.pool ?? null).catch(() => []);
+  const same = listed.find((found) => identityOf(found) === identityOf(operation));
+  if (same && JSON.stringify(same.handle) !== JSON.stringify(operation.handle)) {
+    const correlationId = same.correlationId ?? operation.correlationId;
+    session.emit({ type: 'adopted', operation: { ...cloudOperationOf(same), correlationId } });
+  }
+  return { status: same?.status ?? (await statusFromPool(session, calls)), sentAt };
+}
+
+async function statusByHandle({ services, provider, intent, signal }: Session, operation: CloudOperation) {
+  const asked = services.clock.now();
+  let firstSent: Instant | undefined;
+  const calls = services.pacer.caller({ signal, readOnce: true, onRead: (at) => (firstSent ??= at) });
+  const status = await provider.poll(calls, intent.cluster, operation.handle);
+  return { status, sentAt: firstSent ?? asked };
+}
+
+/** Polls until the control plane's clock stops. A failed poll is never a failed operation. */
+export async function pollControlPlane(session: Session): Promise<void> {
+  const { services, state, intent, signal } = session;
+  let failures = 0;
+  let deadPolls = 0;
+  let latePolls: number | undefined;
+  while (state.controlPlane.state === 'running' && state.operation && !signal.aborted) {
+    const overdue = -session.secondsLeft();
+    if (overdue >= 0) latePolls = (latePolls ?? (overdue > GAP_SECONDS ? POLLS_AFTER_GAP : 1)) - 1;
+    let wait = services.settings().pollSeconds;
+    let trouble = '';
+    try {
+      const read = deadPolls >= DEAD_HANDLE_POLLS ? statusWithoutHandle : statusByHandle;
+      const { status, sentAt } = await read(session, state.operation);
+      session.emit({ type: 'polled', sentAt, status });
+      if (status.state !== 'running') return;
+      if (read === statusByHandle) deadPolls = 0;
+      if (latePolls !== undefined) latePolls = 0;
+      failures = 0;
+      wait = Math.max(wait, status.retryAfterSeconds ?? 0);
+    } catch (error) {
+      if (session.stopReason) return;
+      if (!(error instanceof PoolwatchError)) throw error;
+      failures++;
+      if (hasKind(error, 'not-found', 'refused', 'forbidden')) deadPolls++;
+      services.log(`${intent.id}: a poll failed: ${error.message}`);
+      if (failures === DEAD_HANDLE_POLLS)
+        session.warn(`Polling the operation failed (${error.code}). ${error.message}`);
+      trouble = ` The last poll failed: ${error.message}`;
+      wait = Math.max(wait, error.retryAfterSeconds ?? backoffSeconds(failures, 10));
+    }
+    if (latePolls === 0) {
+      const last = state.progress ? ` It last said "${state.progress}".` : '';
+      const message = `${intent.cloud} had not finished after ${formatDuration(intent.timeoutSeconds)}, and may still be at work.${last}${trouble}`;
+      return session.emit({ type: 'timed-out', clock: 'controlPlane', error: { code: 'Timeout', message } });
+    }
+    // A timer can fire a shade early, which would cost a needless poll just before the deadline.
+    await pause(
+      services.clock,
+      latePolls === undefined ? Math.min(wait, session.secondsLeft() + 0.01) : wait,
+      signal,
+    );
+  }
+}

@@ -1,0 +1,159 @@
+import { problemOf, type Problem } from '../errors';
+import type { ClaimFact } from '../pools/claim';
+import type { Changes, KubeCluster, Subscription } from '../pools/kubernetes';
+import { sizeOfNode, type ClusterNode } from '../pools/node';
+import { waitingFor } from '../pools/readiness';
+import { sameName } from '../text';
+import type { Instant, Sighting } from '../time/clock';
+import { secondsBetween } from '../time/elapsed';
+import type { NodeFact } from '../timing/events';
+import type { Session } from './session';
+
+/** How stale the journal's "the watch was current" mark may get; a restart's gap begins at that mark. */
+const MARK_SECONDS = 5;
+/** The mark is a delivery time, and the change itself may be older by a slow round trip. */
+const RESTART_ALLOWANCE = 1;
+
+function sameFact(a: NodeFact | undefined, b: NodeFact): boolean {
+  return a !== undefined && (Object.keys(b) as (keyof NodeFact)[]).every((key) => a[key] === b[key]);
+}
+
+/** An operation's view of the cluster's shared watch: it journals what happens to its own pool's nodes. */
+export class PoolNodes {
+  /** Why the watch is down; null while it is up. */
+  outage: Problem | null = null;
+  private nodeWatch: Subscription<ClusterNode> | undefined;
+  private claimWatch: Subscription<ClaimFact> | undefined;
+
+  private constructor(
+    private readonly session: Session,
+    readonly kube: KubeCluster,
+  ) {}
+
+  /** Resolves when the watch is synced, and the baseline or what changed since the last session is journalled. */
+  static async open(session: Session, kube: KubeCluster): Promise<PoolNodes> {
+    const nodes = new PoolNodes(session, kube);
+    await nodes.watchNodes();
+    await nodes.watchClaims().catch((error: unknown) => {
+      if (!session.signal.aborted)
+        session.warn(`The node claims cannot be timed. ${problemOf(error).message}`);
+    });
+    return nodes;
+  }
+
+  items(): ClusterNode[] {
+    return this.nodeWatch?.items().filter((node) => this.counts(node)) ?? [];
+  }
+
+  async relist(): Promise<void> {
+    await this.nodeWatch?.relist();
+  }
+
+  close(): void {
+    this.nodeWatch?.close();
+    this.claimWatch?.close();
+  }
+
+  private async watchNodes(): Promise<void> {
+    const { session } = this;
+    const { state, signal, intent } = session;
+    this.nodeWatch = await this.kube.watchNodes(
+      {
+        changes: (changes) => this.journal(changes),
+        interrupted: (problem) => {
+          this.outage = problem;
+          session.warn(
+            `The node watch was interrupted, so times within the gap have wider bounds. ${problem.message}`,
+          );
+        },
+        current: (asOf) => this.mark(asOf),
+      },
+      { precise: true, daemonSets: intent.readiness.daemonSets, signal },
+    );
+    const items = this.items();
+    if (!state.nodesCurrentAsOf) {
+      session.emit({ type: 'baseline', nodes: items.map((node) => this.factOf(node)) });
+      return;
+    }
+    const present = new Set(items.map(({ name }) => name));
+    const gone = [...state.ledger.nodes.keys()].filter((name) => !present.has(name));
+    this.emitChanges(items, gone, this.sinceLastSession(state.nodesCurrentAsOf));
+  }
+
+  private sinceLastSession(since: Instant): Sighting {
+    return { at: this.session.services.clock.now(), since, allowance: RESTART_ALLOWANCE, live: false };
+  }
+
+  private async watchClaims(): Promise<void> {
+    const { session } = this;
+    const { intent, state, signal } = session;
+    const settled = new Set<string>();
+    const journal = (claims: ClaimFact[], { at, ...seen }: Sighting) => {
+      const changed = claims.filter(({ pool, name }) => pool === intent.change.pool && !settled.has(name));
+      if (changed.length > 0) session.emit({ type: 'claims', changed, ...seen }, at);
+    };
+    const listener = { changes: ({ changed, seen }: Changes<ClaimFact>) => journal(changed, seen) };
+    this.claimWatch = await session.provider.watchClaims?.(intent.cluster, listener, {
+      precise: true,
+      signal,
+    });
+    const claims = this.claimWatch?.items() ?? [];
+    const { zero } = state;
+    const sinceZero = zero?.before(session.services.clock.now());
+    for (const { name, reached } of claims) {
+      const ours = state.claims.has(name) || sinceZero?.holds(reached.created) === true;
+      if ('ready' in reached && !ours) settled.add(name);
+    }
+    if (zero) journal(claims, this.sinceLastSession(state.nodesCurrentAsOf ?? intent.at));
+  }
+
+  private mark(asOf: Instant): void {
+    const wasDown = this.outage !== null;
+    this.outage = null;
+    const marked = this.session.state.nodesCurrentAsOf;
+    if (marked && (wasDown || secondsBetween(marked, asOf) >= MARK_SECONDS)) {
+      this.session.emit({ type: 'watching', asOf });
+    }
+  }
+
+  private journal({ changed, removed, seen }: Changes<ClusterNode>): void {
+    const known = this.session.state.ledger.nodes;
+    const ours = changed.filter((node) => this.counts(node));
+    const left = [...removed, ...changed.filter((node) => !this.counts(node))];
+    const gone = left.filter(({ name, uid }) => known.get(name)?.uid === uid).map(({ name }) => name);
+    this.emitChanges(ours, gone, seen);
+  }
+
+  private emitChanges(nodes: ClusterNode[], removed: string[], { at, ...seen }: Sighting): void {
+    const known = this.session.state.ledger.nodes;
+    const changed = nodes
+      .map((node) => this.factOf(node))
+      .filter((fact) => !sameFact(known.get(fact.name), fact));
+    if (changed.length + removed.length > 0)
+      this.session.emit({ type: 'nodes', changed, removed, ...seen }, at);
+  }
+
+  private counts(node: ClusterNode): boolean {
+    const { cluster, change, onlySize } = this.session.intent;
+    if (change.pool === undefined || !this.session.provider.owns(cluster, change.pool, node)) return false;
+    return onlySize === null || sameName(sizeOfNode(node), onlySize);
+  }
+
+  private factOf(node: ClusterNode): NodeFact {
+    const { intent, provider } = this.session;
+    const { name, uid, ready, cordoned, createdAt, readyChangedAt } = node;
+    const { onTarget, deallocated } = provider.judge(node, intent.target);
+    const waiting = waitingFor(node, intent.readiness);
+    return {
+      name,
+      uid,
+      ready,
+      waitingFor: waiting,
+      cordoned,
+      onTarget,
+      deallocated,
+      createdAt,
+      readyChangedAt,
+    };
+  }
+}

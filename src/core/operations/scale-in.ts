@@ -1,0 +1,96 @@
+import { hasKind, invalid } from '../errors';
+import type { KubeCluster, NodeWorkload } from '../pools/kubernetes';
+import { nodeFinder } from '../pools/machines';
+import type { ClusterNode } from '../pools/node';
+import type { Machine } from '../pools/pool';
+import { listOf, sameName } from '../text';
+import type { LeavingMachine } from './plan';
+
+export interface ScaleIn {
+  leaving: LeavingMachine[];
+  warnings: string[];
+}
+
+interface Candidate {
+  machine: Machine;
+  node: ClusterNode | undefined;
+}
+
+async function workloadsOf(
+  kube: KubeCluster | null,
+  candidates: Candidate[],
+): Promise<Map<string, NodeWorkload>> {
+  const names = candidates.flatMap(({ node }) => node?.name ?? []);
+  try {
+    return new Map((await kube?.workloads(names))?.map((workload) => [workload.node, workload]));
+  } catch (error) {
+    if (!hasKind(error, 'forbidden')) throw error;
+    throw invalid(`The nodes cannot be drained, so nothing was changed. ${error.message}`);
+  }
+}
+
+/** Broken machines go first, then the emptiest, then the newest. */
+function leastMissedFirst(
+  candidates: Candidate[],
+  workloads: Map<string, NodeWorkload>,
+  linked: boolean,
+): Candidate[] {
+  const healthy = ({ machine, node }: Candidate) =>
+    !['failed', 'stopped', 'deallocated'].includes(machine.condition) && (!linked || node?.ready === true);
+  const workload = ({ node }: Candidate) => workloads.get(node?.name ?? '');
+  return candidates.toSorted(
+    (a, b) =>
+      Number(healthy(a)) - Number(healthy(b)) ||
+      (workload(a)?.barePods.length ?? 0) - (workload(b)?.barePods.length ?? 0) ||
+      (workload(a)?.pods ?? 0) - (workload(b)?.pods ?? 0) ||
+      b.machine.id.localeCompare(a.machine.id, 'en', { numeric: true }),
+  );
+}
+
+function named(candidates: Candidate[], wanted: string[], pool: string): Candidate[] {
+  if (wanted.length === 0) throw invalid('Name at least one machine to remove.');
+  const found = wanted.map((name) => {
+    const match = candidates.find(({ machine, node }) =>
+      [machine.id, machine.name, node?.name].some((n) => sameName(n, name)),
+    );
+    if (match) return match;
+    throw invalid(
+      `${pool} has no machine "${name}". Choose among ${listOf(candidates.map((c) => c.machine.name))}.`,
+    );
+  });
+  return [...new Set(found)];
+}
+
+/** Settles which machines leave: those named, or as many as asked of those that will be missed least. */
+export async function chooseLeaving(
+  wanted: string[] | number,
+  pool: { name: string; machines: Machine[]; nodes: ClusterNode[] },
+  kube: KubeCluster | null,
+): Promise<ScaleIn> {
+  const nodeOf = nodeFinder(pool.nodes);
+  const all = pool.machines.map((machine) => ({ machine, node: nodeOf(machine) }));
+  if (kube && all.length > 0 && all.every(({ node }) => !node)) {
+    throw invalid(
+      `No machine of ${pool.name} is a node of ${kube.server}, so none could be drained. Check that the context is this pool's cluster.`,
+    );
+  }
+  const candidates = typeof wanted === 'number' ? all : named(all, wanted, pool.name);
+  const workloads = await workloadsOf(kube, candidates);
+  const chosen =
+    typeof wanted === 'number'
+      ? leastMissedFirst(all, workloads, kube !== null).slice(0, wanted)
+      : candidates;
+
+  const barePods = chosen.flatMap(({ node }) => workloads.get(node?.name ?? '')?.barePods ?? []);
+  const warnings = [];
+  if (!kube)
+    warnings.push('No Kubernetes context is linked, so the machines are deleted without being drained.');
+  if (barePods.length > 0)
+    warnings.push(`No controller will bring back these pods: ${listOf(barePods, 50)}.`);
+  const leaving = chosen.map(({ machine, node }) => ({
+    id: machine.id,
+    name: machine.name,
+    node: node?.name ?? null,
+  }));
+  return { leaving, warnings };
+}

@@ -1,0 +1,112 @@
+import { backoffSeconds } from '../calls/pacer';
+import { hasKind, PoolwatchError, problemOf } from '../errors';
+import type { ChangeContext } from '../pools/provider';
+import { formatDuration } from '../time/duration';
+import { secondsBetween } from '../time/elapsed';
+import { pause } from '../time/waiting';
+import { drainLeaving } from './cordons';
+import { goalFor } from './goal-setting';
+import { identityOf } from './lost-answer';
+import type { Plan } from './plan';
+import { changeToSend } from './planner';
+import type { PoolNodes } from './pool-nodes';
+import { checkCreate, checkUnchanged, findPool } from './rules';
+import type { Session } from './session';
+
+/** Reads the pool again, and throws if the change that was confirmed no longer fits it. */
+async function freshContext(session: Session, plan: Plan): Promise<ChangeContext> {
+  const { provider, services, signal } = session;
+  const { change } = plan;
+  const calls = services.pacer.caller({ signal });
+  if (change.action === 'update') {
+    return { cluster: await provider.cluster(calls, plan.cluster.ref), pools: [], pool: null };
+  }
+  const pools = await provider.pools(calls, plan.cluster.ref);
+  const pool = change.action === 'create' ? null : findPool(pools, change.pool, plan.cluster);
+  const context = { cluster: plan.cluster, pools, pool };
+  if (change.action === 'create') checkCreate(change, provider, context);
+  if (pool && plan.expects) checkUnchanged(plan.expects, pool, plan.onlySize ?? undefined);
+  provider.check(changeToSend(plan), context);
+  return context;
+}
+
+async function knownOperations({ provider, services, signal, intent }: Session): Promise<string[] | null> {
+  try {
+    const calls = services.pacer.caller({ signal, readOnce: true });
+    return (await provider.operations(calls, intent.cluster, intent.change.pool ?? null)).map(identityOf);
+  } catch (error) {
+    if (error instanceof PoolwatchError) return null;
+    throw error;
+  }
+}
+
+async function send(session: Session, plan: Plan, context: ChangeContext): Promise<void> {
+  const { services, signal } = session;
+  const known = await knownOperations(session);
+  const beforeWrite = async () => {
+    signal.throwIfAborted();
+    session.emit({ type: 'sending', known });
+    await session.writer.flush();
+    session.emit({ type: 'sent' });
+  };
+  const calls = services.pacer.caller({ signal, beforeWrite });
+  const { status, ...operation } = await session.provider.submit(calls, changeToSend(plan), context);
+  const at = services.clock.now();
+  session.emit({ type: 'accepted', operation }, at);
+  if (status && status.state !== 'running') session.emit({ type: 'polled', sentAt: at, status }, at);
+}
+
+/** Errors that prove that the request had no effect; after any other, it may have been accepted. */
+function hadNoEffect(error: unknown): boolean {
+  return error instanceof PoolwatchError && error.kind !== 'no-answer';
+}
+
+/**
+ * Sends the change once, waiting out "busy" and throttling until the timeout. It ends with the request
+ * accepted, refused, or in flight with its answer lost, unless the session is stopped first.
+ */
+export async function submitChange(session: Session, plan: Plan, nodes: PoolNodes | null): Promise<void> {
+  const { services, state, signal, intent } = session;
+  const secondsLeft = () => intent.timeoutSeconds - secondsBetween(intent.at, services.clock.now());
+  let drained = plan.leaving.length === 0;
+  let obstacle: PoolwatchError | undefined;
+
+  for (let attempt = 1; !signal.aborted; attempt++) {
+    try {
+      let context = await freshContext(session, plan);
+      if (!drained && nodes) {
+        await drainLeaving(session, nodes, plan.leaving, secondsLeft());
+        drained = true;
+        context = await freshContext(session, plan);
+      }
+      // Asking a pool that is visibly at work would only spend its small budget of writes.
+      if (obstacle?.kind !== 'busy' || context.pool?.activity !== 'changing') {
+        if (nodes)
+          session.emit({
+            type: 'goal',
+            goal: await goalFor(session, context.pool, plan.leaving, () => nodes.items()),
+          });
+        return await send(session, plan, context);
+      }
+    } catch (error) {
+      const inFlight = state.request === 'in-flight';
+      if (inFlight && !hadNoEffect(error))
+        return session.emit({ type: 'answer-lost', error: problemOf(error) });
+      if (session.stopReason && !inFlight) return;
+      const passing =
+        hasKind(error, 'busy', 'throttled', 'stale') ||
+        (obstacle && hasKind(error, 'unreachable', 'no-answer'));
+      if (!passing) return session.emit({ type: 'refused', error: problemOf(error) });
+      obstacle = error;
+      const reason = error.kind === 'throttled' ? 'throttled' : 'busy';
+      if (inFlight) session.emit({ type: 'deferred', reason, error: problemOf(error) });
+    }
+
+    const wait = obstacle.retryAfterSeconds ?? backoffSeconds(attempt);
+    if (secondsLeft() <= (obstacle.retryAfterSeconds ?? 0)) {
+      const message = `${intent.cloud} did not accept the change within ${formatDuration(intent.timeoutSeconds)}. ${obstacle.message}`;
+      return session.emit({ type: 'refused', error: { code: obstacle.code, message } });
+    }
+    await pause(services.clock, Math.min(wait, secondsLeft()), signal);
+  }
+}

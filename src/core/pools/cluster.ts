@@ -1,0 +1,43 @@
+export type ProviderId = 'aks' | 'gke' | 'vmss' | 'kube';
+
+/** A full reference, such as `aks:SUBSCRIPTION/GROUP/NAME` or `kube:CONTEXT`. */
+export type ClusterRef = string;
+
+/** What holds clusters: a subscription, a project or a kubeconfig. */
+export interface Scope {
+  provider: ProviderId;
+  id: string;
+  name: string;
+  /** The sign-in that it belongs to, where there can be several. */
+  tenant?: string;
+}
+
+export interface Cluster {
+  ref: ClusterRef;
+  name: string;
+  region: string | null;
+  /** The control plane's Kubernetes version. */
+  version: string | null;
+  /** The cloud's own word. */
+  state: string | null;
+  /** Why none of its pools can be changed, as a sentence. */
+  readOnly: string | null;
+  /** Whether `update` applies to it. */
+  updatable: boolean;
+  /** Host names of its Kubernetes API, by which it is matched to a kubeconfig. */
+  apiHosts: string[];
+  /** Further pools that another provider manages beneath it, such as Karpenter's under node auto provisioning. */
+  nested: ClusterRef | null;
+}
+
+const PROVIDER_IDS: readonly ProviderId[] = ['aks', 'gke', 'vmss', 'kube'];
+
+/** The provider that a full reference names; undefined for a bare name. */
+export function providerIdOf(ref: string): ProviderId | undefined {
+  return PROVIDER_IDS.find((id) => ref.startsWith(`${id}:`));
+}
+
+/** The last part of a reference, for titles. */
+export function shortName(ref: ClusterRef): string {
+  return ref.slice(Math.max(ref.lastIndexOf('/'), ref.indexOf(':')) + 1);
+}

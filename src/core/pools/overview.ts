@@ -1,0 +1,151 @@
+import { PoolwatchError } from '../errors';
+import type { Services } from '../services';
+import { sameName } from '../text';
+import type { Cluster } from './cluster';
+import { checksFor, healthOf } from './health';
+import { hasSeveralSizes, presentMachines } from './machines';
+import { sizeOfNode, type ClusterNode } from './node';
+import type { Bounds, Health, Machine, NodeTemplate, Pool } from './pool';
+import type { Provider } from './provider';
+import { DEFAULT_READINESS, waitingFor } from './readiness';
+
+export interface GroupOverview {
+  size: string;
+  desired: number | null;
+  actual: number | null;
+  ready: number | null;
+  autoscale: Bounds | null;
+  /** For an empty group: the node that it would get. */
+  template: NodeTemplate | null;
+}
+
+/** A pool as `pools` prints it and the tree shows it. Fields are added, never renamed or dropped. */
+export interface PoolOverview extends Pick<
+  Pool,
+  | 'name'
+  | 'cluster'
+  | 'desired'
+  | 'actual'
+  | 'autoscale'
+  | 'version'
+  | 'image'
+  | 'zones'
+  | 'state'
+  | 'stateMessage'
+  | 'spot'
+  | 'system'
+  | 'orchestration'
+> {
+  ready: number | null;
+  groups: GroupOverview[];
+  health: Health;
+  /** What to check while health is False, a line each. */
+  healthChecks: string[];
+  /** For an empty pool of one size: the node that it would get. */
+  template: NodeTemplate | null;
+  /** Machines both provisioned and powered on; given for a scale set. */
+  running?: number | null;
+  machines: Machine[] | null;
+}
+
+/** What is known of a pool beyond the pool itself, which costs further calls. */
+export interface PoolDetails {
+  health: Health;
+  machines: Machine[] | null;
+  /** By size in lower case; the empty key is for a pool with no stated size. */
+  templates: Map<string, NodeTemplate>;
+}
+
+export function nodesOfPool(
+  provider: Provider,
+  pool: Pool,
+  nodes: readonly ClusterNode[],
+  size?: string,
+): ClusterNode[] {
+  const anySize = size === undefined || !hasSeveralSizes(pool);
+  return nodes.filter(
+    (node) => provider.owns(pool.cluster, pool.name, node) && (anySize || sameName(sizeOfNode(node), size)),
+  );
+}
+
+/** What cannot be read stays unknown, so that a pool is still shown to someone with few rights. */
+export async function readPoolDetails(
+  services: Services,
+  cluster: Cluster,
+  pool: Pool,
+  signal?: AbortSignal,
+): Promise<PoolDetails> {
+  const provider = await services.provider(pool.cluster);
+  const calls = services.pacer.caller({ signal });
+  const machines = await provider.machines(calls, pool).catch((error: unknown) => {
+    if (!(error instanceof PoolwatchError)) throw error;
+    services.log(`Could not list the machines of ${pool.name}: ${error.message}`);
+    return null;
+  });
+  const templates = new Map<string, NodeTemplate>();
+  for (const group of pool.groups.length > 0 ? pool.groups : [{ ...pool, size: null }]) {
+    if (actualOf(pool, machines, group) ?? group.desired ?? 1) continue;
+    templates.set(
+      group.size?.toLowerCase() ?? '',
+      await provider.nodeTemplate(calls, cluster, pool, group.size),
+    );
+  }
+  return { health: await healthOf(services, pool), machines, templates };
+}
+
+function actualOf(
+  pool: Pool,
+  machines: Machine[] | null,
+  group: { size: string | null; actual: number | null },
+): number | null {
+  if (pool.groups.length > 1) return group.actual;
+  return machines ? presentMachines(machines, null).length : (group.actual ?? pool.actual);
+}
+
+/** With no nodes, Kubernetes could not be reached, and the Ready counts are unknown. */
+export function overviewOf(
+  { pool, details, nodes }: { pool: Pool; details: PoolDetails; nodes: readonly ClusterNode[] | null },
+  provider: Provider,
+  startupTaints: string[],
+): PoolOverview {
+  const { health, machines, templates } = details;
+  const rules = { ...DEFAULT_READINESS, startupTaints };
+  const readyOf = (size?: string) =>
+    nodes &&
+    nodesOfPool(provider, pool, nodes, size).filter((node) => waitingFor(node, rules) === null).length;
+  const {
+    name,
+    cluster,
+    desired,
+    autoscale,
+    version,
+    image,
+    zones,
+    state,
+    stateMessage,
+    spot,
+    system,
+    orchestration,
+  } = pool;
+  const running = machines?.filter(({ condition }) => condition === 'running').length ?? null;
+  return {
+    name,
+    desired,
+    actual: machines ? presentMachines(machines, null).length : pool.actual,
+    ready: readyOf(),
+    autoscale,
+    groups: pool.groups.map((group) => ({
+      size: group.size,
+      desired: group.desired,
+      actual: actualOf(pool, machines, group),
+      ready: readyOf(group.size),
+      autoscale: group.autoscale,
+      template: templates.get(group.size.toLowerCase()) ?? null,
+    })),
+    health,
+    healthChecks: checksFor(health),
+    template: pool.groups.length > 1 ? null : ([...templates.values()][0] ?? null),
+    ...(orchestration ? { orchestration, running } : {}),
+    ...{ cluster, version, image, zones, state, stateMessage, spot, system, machines },
+  };
+}

@@ -1,0 +1,155 @@
+import type { Caller } from '../calls/caller';
+import type { Problem } from '../errors';
+import type { Sighting } from '../time/clock';
+import type { Change, CreateOptions, OperationKind } from './change';
+import type { ClaimFact } from './claim';
+import type { Cluster, ClusterRef, ProviderId, Scope } from './cluster';
+import type { KubeAccess, Subscription, WatchListener, WatchOptions } from './kubernetes';
+import type { ClusterNode } from './node';
+import type { Machine, NodeTemplate, Pool } from './pool';
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+
+/** A cloud's operation. `handle` is saved in the journal, so it holds no token. */
+export interface CloudOperation {
+  handle: Json;
+  operationId: string | null;
+  correlationId: string | null;
+}
+
+export interface OperationStatus {
+  /** Only a terminal status of the cloud's is other than `running`. */
+  state: 'running' | 'succeeded' | 'failed' | 'cancelled';
+  /** The cloud's own words for where it stands. */
+  progress?: string;
+  /** The cloud's end time less its start time. Only when terminal. */
+  serverSeconds?: number;
+  /** How far `serverSeconds` may be off, where the cloud's times are whole seconds. */
+  serverResolution?: number;
+  /** When the end was seen, where the provider watches instead of asking. */
+  seen?: Sighting;
+  error?: Problem;
+  retryAfterSeconds?: number;
+}
+
+export interface Submission extends CloudOperation {
+  /** Set when the answer itself says that the work is over. */
+  status?: OperationStatus;
+}
+
+/** An operation that was looked up, not one whose answer we hold. */
+export interface FoundOperation extends CloudOperation {
+  /** Null where the cloud does not say. */
+  kind: OperationKind | null;
+  status: OperationStatus;
+  /** Its start, and the `Date` header of the answer that listed it: both on the cloud's clock. */
+  startedAt: string | null;
+  serverDate: string | null;
+}
+
+/** The version and image that an upgrade leads to; null for one that it does not fix. */
+export interface UpgradeTarget {
+  version: string | null;
+  image: string | null;
+}
+
+export interface Versions {
+  /** What a pool of this cluster may run or move to, newest first. */
+  available: string[];
+  latestImage: string | null;
+}
+
+export interface NodeJudgement {
+  onTarget: boolean;
+  deallocated: boolean;
+}
+
+/** Everything that a change is checked against and built from, freshly read. */
+export interface ChangeContext {
+  cluster: Cluster;
+  pools: Pool[];
+  /** The pool that is changed; null for `create` and `update`. */
+  pool: Pool | null;
+}
+
+/** What a change comes to once the cloud's defaults and rules are applied. */
+export interface CheckedChange {
+  /** For `create`: the total and the size that the new pool will have. */
+  count?: number;
+  size?: string;
+  warnings: string[];
+}
+
+export interface Check {
+  name: string;
+  status: 'ok' | 'warning' | 'failed';
+  detail: string;
+  fix?: string;
+}
+
+/**
+ * One cloud's node pools. Every request goes through the `Caller`, so a provider has no timing, pacing or
+ * retry of its own. Methods throw a PoolwatchError, of kind `not-found` for a missing cluster or pool.
+ */
+export interface Provider {
+  readonly id: ProviderId;
+  /** Who says "done", as in "Azure finished". */
+  readonly cloud: string;
+  /** Scaling in is by `remove-machines`, chosen and drained by Poolwatch, since the cloud would not drain. */
+  readonly scalesInByMachine: boolean;
+
+  scopes(calls: Caller): Promise<Scope[]>;
+  clusters(calls: Caller, scope: Scope): Promise<Cluster[]>;
+  /** Needs rights on that one cluster only. A malformed reference is `invalid`, with no request made. */
+  cluster(calls: Caller, ref: ClusterRef): Promise<Cluster>;
+  /** Always read anew. Empty where the cloud hides them, and then `Cluster.readOnly` says why. */
+  pools(calls: Caller, ref: ClusterRef): Promise<Pool[]>;
+  /** Null where the cloud cannot list them. */
+  machines(calls: Caller, pool: Pool): Promise<Machine[] | null>;
+  /** From the pool and the cloud's size catalogue. A catalogue that cannot be read leaves its fields null. */
+  nodeTemplate(calls: Caller, cluster: Cluster, pool: Pool, size: string | null): Promise<NodeTemplate>;
+  /** What the pool may move to, or with no pool what a new one may run. */
+  versions?(calls: Caller, cluster: Cluster, pool: Pool | null): Promise<Versions>;
+  /** Null where the cloud does not know the cluster, and the user has to name a context. */
+  kubernetes(calls: Caller, cluster: Cluster): Promise<KubeAccess | null>;
+  /** Who is signed in, and which rights on the cluster are missing. */
+  doctor(calls: Caller, ref: ClusterRef): Promise<Check[]>;
+
+  /** The options that `create` takes here; empty if it cannot create pools. */
+  readonly createOptions: readonly (keyof CreateOptions)[];
+  /** Why this cannot be a new pool's name; null if it can. */
+  nameProblem(name: string): string | null;
+  /** Applies the cloud's own rules, without a request, and throws `invalid` for a change that breaks one. */
+  check(change: Change, context: ChangeContext): CheckedChange;
+  /**
+   * Sends the change with exactly one `calls.write`, altering only what was asked and guarded by the eTag or
+   * fingerprint in `context`. Versions in the change are resolved, and machines are ids.
+   */
+  submit(calls: Caller, change: Change, context: ChangeContext): Promise<Submission>;
+  /** One `calls.read`. An error is a failed poll, not a failed operation; `not-found` is an expired handle. */
+  poll(calls: Caller, ref: ClusterRef, handle: Json): Promise<OperationStatus>;
+  /**
+   * The pending, running and finished operations that the cloud still shows for exactly this pool, or with
+   * null for the cluster itself. This is how a lost handle is found, and what `attach` attaches to.
+   */
+  operations(calls: Caller, ref: ClusterRef, pool: string | null): Promise<FoundOperation[]>;
+  /** Checks that the running operation is this one, then asks to stop it. Throws `refused` where it cannot. */
+  cancel(calls: Caller, ref: ClusterRef, pool: string | null, operation: CloudOperation): Promise<void>;
+
+  /** For pools that live in Kubernetes: their requests for machines, and the pools themselves, as they change. */
+  watchClaims?(
+    ref: ClusterRef,
+    listener: WatchListener<ClaimFact>,
+    options: WatchOptions,
+  ): Promise<Subscription<ClaimFact>>;
+  watchPools?(
+    ref: ClusterRef,
+    listener: WatchListener<Pool>,
+    options: WatchOptions,
+  ): Promise<Subscription<Pool>>;
+
+  /** Whether the node belongs to the named pool, which need not exist yet or any longer. */
+  owns(ref: ClusterRef, pool: string, node: ClusterNode): boolean;
+  /** With no target, every node is on it. */
+  judge(node: ClusterNode, target: UpgradeTarget | null): NodeJudgement;
+}

@@ -1,0 +1,39 @@
+import { invalid } from '../errors';
+import { listOf } from '../text';
+
+/** Every number in it, so that `1.33.5-gke.1200` orders by its build too. */
+function numbersOf(version: string): number[] {
+  return (version.match(/\d+/g) ?? []).map(Number);
+}
+
+export function compareVersions(a: string, b: string): number {
+  const [left, right] = [numbersOf(a), numbersOf(b)];
+  for (let index = 0; index < Math.max(left.length, right.length); index++) {
+    const difference = (left[index] ?? 0) - (right[index] ?? 0);
+    if (difference !== 0) return difference;
+  }
+  return 0;
+}
+
+/** Whether `version` is `wanted` or a more exact form of it: `v1.33.5` is a `1.33`. */
+export function isVersion(version: string, wanted: string): boolean {
+  const numbers = numbersOf(version);
+  return /^v?\d+\.\d+/.test(wanted) && numbersOf(wanted).every((number, index) => numbers[index] === number);
+}
+
+/**
+ * Picks from the available versions, newest first. `target` is the newest, `initial` the newest of the minor
+ * before it, and a partial version the newest that matches.
+ */
+export function resolveVersion(wanted: string, available: readonly string[], subject: string): string {
+  const [newest] = available;
+  if (newest === undefined) {
+    throw invalid(`No version is available for ${subject}. Upgrade the cluster's control plane first.`);
+  }
+  if (wanted === 'target' || wanted === 'latest') return newest;
+  const [major = 1, minor = 0] = numbersOf(newest);
+  const prefix = wanted === 'initial' ? `${major}.${minor - 1}` : wanted;
+  const found = available.find((version) => isVersion(version, prefix));
+  if (found !== undefined) return found;
+  throw invalid(`Version ${prefix} is not available for ${subject}. Choose among ${listOf(available, 6)}.`);
+}

@@ -1,0 +1,27 @@
+import type { Pacer } from './calls/pacer';
+import type { Documents, OperationJournal } from './journal';
+import type { Cluster, ClusterRef } from './pools/cluster';
+import type { KubeCluster } from './pools/kubernetes';
+import type { Provider } from './pools/provider';
+import type { Settings } from './settings';
+import type { Clock } from './time/clock';
+import type { KubeChoice } from './timing/events';
+
+/** All that the core needs from outside. `engine/` wires the real ones, and tests pass their own. */
+export interface Services {
+  clock: Clock;
+  pacer: Pacer;
+  journal: OperationJournal;
+  documents: Documents;
+  /** Names the run of the sandbox that the providers reach; null for real clouds. */
+  sandbox: string | null;
+  settings(): Settings;
+  /** Unique, and sorting by time. */
+  newId(): string;
+  provider(ref: ClusterRef): Promise<Provider>;
+  /** The same object for the same API, so that its watch is shared. Null if none is known for the cluster. */
+  kubernetes(cluster: Cluster, choice: KubeChoice): Promise<KubeCluster | null>;
+  /** Why the user's settings forbid changing this cluster; null if they do not. */
+  readOnly(ref: ClusterRef): string | null;
+  log(line: string): void;
+}

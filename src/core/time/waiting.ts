@@ -1,0 +1,64 @@
+import type { Clock } from './clock';
+
+/** Lets any number of waiters sleep until something changes. */
+export class Bell {
+  private readonly waiters = new Set<() => void>();
+
+  ring(): void {
+    for (const wake of [...this.waiters]) wake();
+  }
+
+  /** Resolves at the next ring, after `seconds`, or when the signal aborts, whichever is first. */
+  async wait(clock: Clock, seconds: number, signal?: AbortSignal): Promise<void> {
+    if (signal?.aborted) return;
+    const woken = new AbortController();
+    const wake = () => woken.abort('woken');
+    this.waiters.add(wake);
+    signal?.addEventListener('abort', wake);
+    await pause(clock, seconds, woken.signal);
+    this.waiters.delete(wake);
+    signal?.removeEventListener('abort', wake);
+  }
+}
+
+/** A sleep that an abort cuts short without an error. */
+export async function pause(clock: Clock, seconds: number, signal: AbortSignal): Promise<void> {
+  try {
+    await clock.sleep(Math.max(0, seconds), signal);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+}
+
+/** Runs `work` with a signal that aborts with `timeoutError` after `seconds`, or when `signal` does. */
+export async function withTimeout<T>(
+  clock: Clock,
+  limit: { seconds: number; signal?: AbortSignal; timeoutError: () => Error },
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  limit.signal?.throwIfAborted();
+  const inner = new AbortController();
+  const finished = new AbortController();
+  const forward = () => inner.abort(limit.signal?.reason);
+  limit.signal?.addEventListener('abort', forward);
+  void pause(clock, limit.seconds, finished.signal).then(() => {
+    if (!finished.signal.aborted) inner.abort(limit.timeoutError());
+  });
+  try {
+    return await untilAborted(work(inner.signal), inner.signal);
+  } finally {
+    finished.abort('finished');
+    limit.signal?.removeEventListener('abort', forward);
+  }
+}
+
+/** Stops waiting for `work` when the signal aborts, even if the work itself goes on. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason as Error);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

@@ -1,0 +1,110 @@
+import type { Problem } from '../errors';
+import type { Change } from '../pools/change';
+import type { ClaimFact } from '../pools/claim';
+import type { ClusterRef } from '../pools/cluster';
+import type { NodeDiagnosis } from '../pools/kubernetes';
+import type { CloudOperation, OperationStatus, UpgradeTarget } from '../pools/provider';
+import type { ReadinessRules } from '../pools/readiness';
+import type { Instant, Sighting } from '../time/clock';
+import type { Span } from '../time/elapsed';
+import type { ClockReading, Environment, NodeClockReading, Origin, RunTag } from './record';
+
+/** What the node clock waits for. */
+export type Goal =
+  | { type: 'ready'; expected: number }
+  /** `poweredOnly` counts just the nodes with `Ready=True`. Nodes named in `leaving` must be gone too. */
+  | { type: 'at-most'; expected: number; poweredOnly: boolean; leaving: string[] }
+  | { type: 'upgraded'; expected: number }
+  | { type: 'none' };
+
+/** A pool's node, as judged when it was seen. */
+export interface NodeFact {
+  name: string;
+  uid: string;
+  /** `Ready=True`. */
+  ready: boolean;
+  /** Null when the node is Ready in the full sense. */
+  waitingFor: string | null;
+  cordoned: boolean;
+  onTarget: boolean;
+  deallocated: boolean;
+  createdAt: string | null;
+  readyChangedAt: string | null;
+}
+
+/** The user's choice of Kubernetes access, kept so that a resumed operation watches the same cluster. */
+export interface KubeChoice {
+  kubeconfig?: string;
+  context?: string;
+}
+
+/** An operation's first event: all that is needed to list it and to resume it. */
+export interface Intent {
+  type: 'intent';
+  at: Instant;
+  id: string;
+  origin: Origin;
+  cluster: ClusterRef;
+  cloud: string;
+  /** Names the run of the sandbox that it was made in; null for a real cloud. */
+  sandbox: string | null;
+  change: Change;
+  from: number | null;
+  to: number | null;
+  /** Only the nodes of this size count. */
+  onlySize: string | null;
+  target: UpgradeTarget | null;
+  environment: Environment;
+  timeoutSeconds: number;
+  readiness: ReadinessRules;
+  kube: KubeChoice;
+  warnings: string[];
+  run?: RunTag;
+  parent?: string;
+  plannedSteps?: number[];
+}
+
+export type EventBody =
+  /** The pool's nodes once the watch is synced. */
+  | { type: 'baseline'; nodes: NodeFact[] }
+  | { type: 'nodes-unavailable'; error: Problem }
+  | { type: 'goal'; goal: Goal }
+  /** Saved before the nodes are cordoned, so that they can be uncordoned whatever happens. */
+  | { type: 'cordoning'; nodes: string[] }
+  | { type: 'uncordoned' }
+  /** Saved before a request leaves. `known` are the cloud's operations that were there before it. */
+  | { type: 'sending'; known: string[] | null }
+  /** The instant that it left: zero, unless it is deferred or refused. */
+  | { type: 'sent' }
+  | { type: 'deferred'; reason: 'busy' | 'throttled'; error: Problem }
+  /** The change was not made, and will not be. */
+  | { type: 'refused'; error: Problem }
+  | { type: 'accepted'; operation: CloudOperation }
+  | { type: 'answer-lost'; error: Problem }
+  /** The operation was looked up after its answer was lost, or after its handle expired. */
+  | { type: 'adopted'; operation: CloudOperation }
+  /** Someone else's change, which began `age` before this event. An autoscaler's has no operation. */
+  | { type: 'attached'; operation: CloudOperation | null; age: Span }
+  | { type: 'polled'; sentAt: Instant; status: OperationStatus }
+  | ({ type: 'nodes'; changed: NodeFact[]; removed: string[] } & Omit<Sighting, 'at'>)
+  | ({ type: 'claims'; changed: ClaimFact[] } & Omit<Sighting, 'at'>)
+  /** The node watch has delivered all that happened before `asOf`: where a gap starts after a restart. */
+  | { type: 'watching'; asOf: Instant }
+  | { type: 'diagnosis'; nodes: NodeDiagnosis[]; unregistered: string[] }
+  /** What the pool turned out to run, once it exists. */
+  | { type: 'environment'; environment: Environment }
+  | { type: 'warning'; message: string }
+  | { type: 'timed-out'; clock: 'controlPlane' | 'nodes'; error: Problem }
+  /** The node clock was given up because the operation was cancelled. */
+  | { type: 'nodes-cancelled' }
+  | { type: 'step'; id: string }
+  | { type: 'imported'; controlPlane: ClockReading; nodes: NodeClockReading; acceptedSeconds: number | null }
+  /** Watching stopped with a clock still running. The user `stopped` it, or it was `suspended`, or it is `lost` for good. */
+  | { type: 'interrupted'; reason: 'stopped' | 'suspended' | 'lost'; message: string }
+  | { type: 'resumed' }
+  /** `cancelled` is for an operation that was called off before or between its requests. */
+  | { type: 'ended'; cancelled?: boolean };
+
+export type OperationEvent = EventBody & { at: Instant };
+
+export type EventOf<Type extends EventBody['type']> = Extract<OperationEvent, { type: Type }>;

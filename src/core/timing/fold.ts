@@ -1,0 +1,130 @@
+import { kindOf } from '../pools/change';
+import { isoTime } from '../time/clock';
+import type { Span } from '../time/elapsed';
+import type { Intent, OperationEvent } from './events';
+import { meets } from './goal';
+import { findGoalMet } from './node-clock';
+import { blankReading, bottleneckOf, stoppedReading, toMilliseconds, wentWrong } from './reading';
+import type { ClockReading, NodeClockReading, OperationRecord, Outcome } from './record';
+import { stateOf, type OperationState } from './state';
+
+/** An operation's record: a pure function of its events. `live` says whether anyone is still writing them. */
+export function fold(intent: Intent, events: readonly OperationEvent[], live = true): OperationRecord {
+  return recordOf(stateOf(intent, events), live);
+}
+
+export function recordOf(state: OperationState, live = true): OperationRecord {
+  const { intent, imported } = state;
+  const calledOff = state.end?.cancelled === true && state.controlPlane.state === 'running';
+  const controlPlane = imported?.controlPlane ?? (calledOff ? blankReading('cancelled') : state.controlPlane);
+  const { reading, warnings } = readNodeClock(state);
+  const nodes = imported?.nodes ?? reading;
+  const outcome = outcomeOf(state, [controlPlane, nodes], live);
+  const readyOverTime = readyOverTimeOf(state);
+  const accepted = imported?.acceptedSeconds ?? state.acceptedSeconds;
+  const timed = state.request === 'accepted' || state.request === 'in-flight';
+  return {
+    version: 1,
+    id: intent.id,
+    kind: kindOf(intent.change),
+    cluster: intent.cluster,
+    pool: intent.change.pool ?? null,
+    sandbox: intent.sandbox !== null,
+    origin: intent.origin,
+    cloud: intent.cloud,
+    outcome,
+    phase: outcome === 'running' ? phaseOf(state) : 'ended',
+    startedAt: isoTime(state.zero?.wall ?? intent.at.wall),
+    waitedSeconds: toMilliseconds(state.waitedSeconds),
+    throttledSeconds: toMilliseconds(state.throttledSeconds),
+    queuedSeconds: toMilliseconds(state.queuedSeconds),
+    acceptedSeconds: accepted === null ? null : toMilliseconds(accepted),
+    controlPlane,
+    nodes,
+    bottleneck: bottleneckOf(controlPlane, nodes),
+    nodeTimings: timed && state.goal ? state.ledger.tracks.timings(state.goal, state.diagnoses) : [],
+    ...(state.claims.size > 0 ? { claimTimings: [...state.claims.values()] } : {}),
+    readyOverTime,
+    lowestReady: readyOverTime.reduce<number | null>((low, { ready }) => Math.min(low ?? ready, ready), null),
+    unregistered: nodes.state === 'done' ? [] : state.unregistered,
+    progress: outcome === 'running' ? state.progress : null,
+    warnings: [...state.warnings, ...warnings, ...(state.interruption ? [state.interruption.message] : [])],
+    request: intent.change,
+    from: intent.from,
+    to: intent.to,
+    operationId: state.operation?.operationId ?? null,
+    correlationId: state.operation?.correlationId ?? null,
+    ...state.environment,
+    ...(intent.run ? { run: intent.run } : {}),
+    ...(intent.parent ? { parent: intent.parent } : {}),
+    ...(intent.plannedSteps ? { plannedSteps: intent.plannedSteps } : {}),
+  };
+}
+
+function spanOf({ low, seconds, high }: ClockReading): Span | null {
+  return low === null || seconds === null || high === null ? null : { low, best: seconds, high };
+}
+
+export function readNodeClock(state: OperationState): { reading: NodeClockReading; warnings: string[] } {
+  const { goal, ledger } = state;
+  const counted = {
+    expected: goal && goal.type !== 'none' ? goal.expected : null,
+    ready: state.nodesCurrentAsOf ? ledger.counts.ready : null,
+  };
+  const only = (reading: ClockReading) => ({ reading: { ...reading, ...counted }, warnings: [] });
+
+  const neverSent = state.request === 'refused' || (state.end !== null && state.request !== 'accepted');
+  if (neverSent || goal?.type === 'none') return only(blankReading('not-applicable'));
+  if (state.nodesGivenUp) return only(state.nodesGivenUp);
+  if (!goal || !state.zero) return only(blankReading('running'));
+  if (ledger.atZero && meets(goal, ledger.atZero)) return only(blankReading('not-applicable'));
+
+  const { at, resumed, doubtful } = findGoalMet(goal, ledger.tallies, spanOf(state.controlPlane));
+  const warnings = [];
+  if (resumed)
+    warnings.push(
+      'The nodes met their goal and lost it again before the control plane ended, so their clock resumed.',
+    );
+  if (doubtful)
+    warnings.push(
+      'The nodes lost their goal at a time that cannot be told from the end of the control plane.',
+    );
+  const reading = at
+    ? stoppedReading('done', at, at.live ? 'observed' : 'recovered')
+    : blankReading('running');
+  return { reading: { ...reading, ...counted }, warnings };
+}
+
+function outcomeOf(state: OperationState, clocks: ClockReading[], live: boolean): Outcome {
+  if (!state.end) return live && !state.interruption ? 'running' : 'interrupted';
+  if (state.end.cancelled || clocks.some((clock) => clock.state === 'cancelled')) return 'cancelled';
+  return clocks.some(wentWrong) ? 'failed' : 'succeeded';
+}
+
+function phaseOf(state: OperationState): OperationRecord['phase'] {
+  if (state.zero) return 'timing';
+  if (state.request === 'deferred') return 'waiting';
+  return state.cordoned.length > 0 ? 'draining' : 'preparing';
+}
+
+function readyOverTimeOf({
+  ledger,
+  zero,
+  nodesCurrentAsOf,
+}: OperationState): OperationRecord['readyOverTime'] {
+  if (!zero || !nodesCurrentAsOf) return [];
+  const points = ledger.atZero ? [{ seconds: 0, ready: ledger.atZero.ready }] : [];
+  const add = (seconds: number, ready: number) => {
+    const last = points.at(-1);
+    if (last?.ready !== ready)
+      points.push({ seconds: Math.max(last?.seconds ?? 0, toMilliseconds(seconds)), ready });
+  };
+  for (const { moment, arrivals, ready } of ledger.tallies) {
+    const before = points.at(-1)?.ready;
+    if (before === undefined) add(0, ready - arrivals.length);
+    if (before === undefined || ready - before === arrivals.length) {
+      arrivals.forEach((seconds, index) => add(seconds, ready - arrivals.length + index + 1));
+    } else add(moment.best, ready);
+  }
+  return points;
+}

@@ -1,0 +1,50 @@
+import type { Span } from '../time/elapsed';
+import type { Goal } from './events';
+import { meets } from './goal';
+import type { Tally } from './node-ledger';
+
+export interface GoalMet {
+  /** Null while the goal is not met. */
+  at: (Span & { live: boolean }) | null;
+  /** It was met, then lost again while the control plane was still at work. */
+  resumed: boolean;
+  /** It was lost at a time that cannot be told from the control plane's end. */
+  doubtful: boolean;
+}
+
+/** Inside a gap, the time of the node that completed the goal, if its own timestamp tells. */
+function bestTime(goal: Goal, tally: Tally): number {
+  if (tally.moment.live || goal.type === 'at-most' || goal.type === 'none') return tally.moment.best;
+  const surplus = goal.type === 'ready' ? tally.ready - goal.expected : 0;
+  return tally.arrivals.at(-1 - surplus) ?? tally.moment.best;
+}
+
+/**
+ * When the goal was met for good. Meeting it is provisional until the control plane ends: lost before then,
+ * the clock resumes; lost afterwards, it stays stopped. Where the order is unknown, the bounds cover both.
+ */
+export function findGoalMet(goal: Goal, tallies: readonly Tally[], controlPlaneEnd: Span | null): GoalMet {
+  let met: GoalMet['at'] = null;
+  let perhaps: (NonNullable<GoalMet['at']> & { likely: boolean }) | null = null;
+  let resumed = false;
+  for (const tally of tallies) {
+    const { low, best, high, live } = tally.moment;
+    const afterEnd = controlPlaneEnd !== null && low >= controlPlaneEnd.high;
+    if (met && afterEnd) break;
+    if (meets(goal, tally)) {
+      if (!met) met = { low, high, live, best: bestTime(goal, tally) };
+      else if (tally.flapped && goal.type !== 'at-most')
+        met = { low: met.low, best: met.best, high, live: false };
+    } else if (met) {
+      const surelyBefore = controlPlaneEnd === null || high <= controlPlaneEnd.low;
+      if (surelyBefore) resumed = true;
+      else perhaps ??= { ...met, likely: best > controlPlaneEnd.best };
+      met = null;
+    }
+  }
+  if (!perhaps) return { at: met, resumed, doubtful: false };
+  const { likely, ...earlier } = perhaps;
+  if (!met) return { at: likely ? earlier : null, resumed: resumed || !likely, doubtful: likely };
+  const best = likely ? earlier.best : met.best;
+  return { at: { low: earlier.low, best, high: met.high, live: met.live }, resumed, doubtful: true };
+}

@@ -1,0 +1,112 @@
+import type { NodeDiagnosis } from '../pools/kubernetes';
+import type { Goal, NodeFact } from './events';
+import { toMilliseconds } from './reading';
+import type { NodeStage, NodeTiming } from './record';
+import type { Moment } from './zero';
+
+interface Track {
+  node: NodeFact;
+  /** It was there at zero. */
+  original: boolean;
+  times: Partial<Record<'registered' | 'ready' | 'schedulable' | 'cordoned' | 'down' | 'removed', number>>;
+}
+
+/** When each node passed each of its phases. */
+export class NodeTracks {
+  private readonly tracks = new Map<string, Track>();
+
+  constructor(atZero: Iterable<NodeFact>) {
+    for (const node of atZero) this.tracks.set(node.name, { node, original: true, times: {} });
+  }
+
+  changed(before: NodeFact | undefined, node: NodeFact, moment: Moment): void {
+    const known = this.tracks.get(node.name);
+    // A name that we knew but that has no `before` was either removed, or is new and was first seen late.
+    const original = known?.original === true && (before !== undefined || known.times.removed !== undefined);
+    const times = known?.times ?? {};
+    this.tracks.set(node.name, { node, original, times });
+    const same = before?.uid === node.uid ? before : undefined;
+    if (!same) {
+      times.down ??= times.removed;
+      times.removed = undefined;
+      times.registered = moment.dated(node.createdAt);
+    }
+    const readyAt = Math.max(moment.dated(node.readyChangedAt), times.registered ?? 0);
+    if (!node.ready) times.ready = undefined;
+    else if (!same?.ready) times.ready = readyAt;
+    if (node.waitingFor !== null) times.schedulable = undefined;
+    else if (same?.waitingFor !== null) times.schedulable = readyAt;
+    if (same?.ready && !node.ready) times.down = moment.best;
+    if (same && !same.cordoned && node.cordoned) times.cordoned = moment.best;
+  }
+
+  removed(node: NodeFact, moment: Moment): void {
+    const track = this.tracks.get(node.name);
+    if (track) track.times.removed = moment.best;
+  }
+
+  /** The nodes that the operation touched or still waits for, by name. */
+  timings(goal: Goal, diagnoses: ReadonlyMap<string, NodeDiagnosis>): NodeTiming[] {
+    const rounded = (seconds: number | undefined) => (seconds === undefined ? null : toMilliseconds(seconds));
+    const timings: NodeTiming[] = [];
+    for (const track of this.tracks.values()) {
+      const { node, times } = track;
+      const awaited = times.removed === undefined && isAwaited(goal, node);
+      if (!awaited && Object.values<number | undefined>(times).every((time) => time === undefined)) continue;
+      const diagnosis = awaited ? diagnoses.get(node.name) : undefined;
+      const timing: NodeTiming = {
+        name: node.name,
+        registered: rounded(times.registered),
+        ready: rounded(times.ready),
+        schedulable: rounded(times.schedulable),
+        stage: stageOf(track, goal, diagnosis),
+      };
+      for (const phase of ['cordoned', 'down', 'removed'] as const) {
+        if (times[phase] !== undefined) timing[phase] = toMilliseconds(times[phase]);
+      }
+      if (awaited) timing.waitingFor = awaitedFor(goal, node, diagnosis);
+      if (diagnosis) {
+        const { node: _name, ...rest } = diagnosis;
+        timing.diagnosis = rest;
+      }
+      timings.push(timing);
+    }
+    return timings.sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+}
+
+/** Whether the goal still waits for this node in particular. */
+export function isAwaited(goal: Goal, node: NodeFact): boolean {
+  switch (goal.type) {
+    case 'ready':
+      return node.waitingFor !== null;
+    case 'upgraded':
+      return !node.deallocated && (node.waitingFor !== null || !node.onTarget);
+    case 'at-most':
+      if (goal.poweredOnly && !node.ready) return false;
+      if (goal.leaving.length > 0) return goal.leaving.includes(node.name);
+      return goal.expected === 0 || node.cordoned || !node.ready;
+    case 'none':
+      return false;
+  }
+}
+
+function awaitedFor(goal: Goal, node: NodeFact, diagnosis: NodeDiagnosis | undefined): string {
+  const blocker = diagnosis?.blockedBy[0];
+  if (blocker) return `the disruption budget ${blocker.budget}, which keeps the pod ${blocker.pod}`;
+  if (goal.type === 'at-most') return goal.poweredOnly ? 'its machine to stop' : 'its removal';
+  if (!node.onTarget && node.ready) return node.cordoned ? 'its drain' : 'its turn to be upgraded';
+  return node.waitingFor ?? 'its upgrade';
+}
+
+function stageOf({ node, original, times }: Track, goal: Goal, diagnosis?: NodeDiagnosis): NodeStage {
+  const upgrading = goal.type === 'upgraded';
+  if (times.removed !== undefined) return upgrading && !node.onTarget ? 'replaced' : 'removed';
+  if (node.deallocated) return 'deallocated';
+  if (upgrading && original && !node.ready) return 'reimaging';
+  if (node.cordoned) return diagnosis?.podsToEvict ? 'draining' : 'cordoned';
+  if (upgrading && !node.onTarget) return 'outdated';
+  if (node.waitingFor === null) return 'schedulable';
+  if (upgrading && !original) return 'surge';
+  return node.ready ? 'ready' : 'registered';
+}

@@ -1,0 +1,248 @@
+import type { Problem } from '../errors';
+import type { NodeDiagnosis } from '../pools/kubernetes';
+import type { CloudOperation } from '../pools/provider';
+import type { Instant } from '../time/clock';
+import { between, secondsBetween } from '../time/elapsed';
+import { trackClaims } from './claim-tracks';
+import { readControlPlane } from './control-plane-clock';
+import type { EventOf, Goal, Intent, OperationEvent } from './events';
+import { NodeLedger } from './node-ledger';
+import { blankReading, stoppedReading } from './reading';
+import type { ClaimTiming, ClockReading, Environment } from './record';
+import { Zero } from './zero';
+
+/** Where an operation's one request stands. */
+export type RequestState = 'unsent' | 'in-flight' | 'deferred' | 'refused' | 'accepted';
+
+/** What an operation's events add up to so far. It changes only through `apply`, and reads no clock. */
+export class OperationState {
+  request: RequestState = 'unsent';
+  zero: Zero | null = null;
+  operation: CloudOperation | null = null;
+  /** The cloud's operations that were there before the request; null if they could not be listed. */
+  knownOperations: string[] | null = null;
+  acceptedSeconds: number | null = null;
+  queuedSeconds = 0;
+  waitedSeconds = 0;
+  throttledSeconds = 0;
+  controlPlane: ClockReading = blankReading('running');
+  /** When we learnt that the control plane's clock had stopped. */
+  controlPlaneStoppedAt: Instant | null = null;
+  progress: string | null = null;
+
+  goal: Goal | null = null;
+  readonly ledger = new NodeLedger();
+  /** Set when the node clock has stopped without its goal. */
+  nodesGivenUp: ClockReading | null = null;
+  /** All node changes before this instant are known. Null until the baseline. */
+  nodesCurrentAsOf: Instant | null = null;
+  readonly claims = new Map<string, ClaimTiming>();
+  diagnoses = new Map<string, NodeDiagnosis>();
+  unregistered: string[] = [];
+  /** Cordoned by us and not yet let go. */
+  cordoned: string[] = [];
+
+  environment: Environment;
+  readonly warnings: Set<string>;
+  readonly stepIds: string[] = [];
+  imported: EventOf<'imported'> | null = null;
+  interruption: EventOf<'interrupted'> | null = null;
+  end: EventOf<'ended'> | null = null;
+
+  private start = { low: 0, high: 0 };
+  private lastRunning: { seconds: number; process: string } | null = null;
+  private attempt: { at: Instant; throttled: boolean } | null = null;
+
+  constructor(readonly intent: Intent) {
+    this.environment = intent.environment;
+    this.warnings = new Set(intent.warnings);
+  }
+
+  /** Nothing more will be written, so there is nothing to resume. */
+  get finished(): boolean {
+    return (this.end !== null || this.interruption?.reason === 'lost') && this.cordoned.length === 0;
+  }
+
+  apply(event: OperationEvent): void {
+    switch (event.type) {
+      case 'sending':
+        this.knownOperations = event.known;
+        return this.startAttempt(event.at);
+      case 'sent':
+        return this.startAttempt(event.at);
+      case 'deferred':
+        this.request = 'deferred';
+        this.zero = null;
+        this.progress = event.error.message;
+        if (this.attempt) this.attempt.throttled = event.reason === 'throttled';
+        return;
+      case 'refused':
+        return this.refuse(event.error, event.at);
+      case 'accepted':
+      case 'adopted':
+        return this.accept(event);
+      case 'answer-lost':
+        this.progress = 'The answer was lost; looking for the operation';
+        this.warnings.add(
+          `The cloud's answer was lost, and the request was not sent again. ${event.error.message}`,
+        );
+        return;
+      case 'attached':
+        return this.attach(event);
+      case 'polled':
+        return this.poll(event);
+      case 'timed-out': {
+        const low = this.zero ? Math.floor(this.zero.place(event.at).low * 1000) / 1000 : null;
+        const reading = { ...blankReading('timed-out'), low, error: event.error };
+        if (event.clock === 'nodes') this.nodesGivenUp = reading;
+        else this.stopControlPlane(reading, event.at);
+        return;
+      }
+      default:
+        this.applyToNodes(event);
+        this.applyToLife(event);
+    }
+  }
+
+  private applyToNodes(event: OperationEvent): void {
+    switch (event.type) {
+      case 'baseline':
+        this.ledger.apply(event.nodes, [], null);
+        this.nodesCurrentAsOf = event.at;
+        break;
+      case 'nodes':
+        this.ledger.apply(event.changed, event.removed, this.zero?.sighted(event) ?? null);
+        if (event.live) this.nodesCurrentAsOf = event.since;
+        break;
+      case 'watching':
+        this.nodesCurrentAsOf = event.asOf;
+        break;
+      case 'claims':
+        if (this.zero) trackClaims(this.claims, event.changed, this.zero.sighted(event));
+        break;
+      case 'goal':
+        this.goal = event.goal;
+        break;
+      case 'diagnosis':
+        this.diagnoses = new Map(event.nodes.map((diagnosis) => [diagnosis.node, diagnosis]));
+        this.unregistered = event.unregistered;
+        break;
+      case 'nodes-unavailable':
+        this.nodesGivenUp = { ...blankReading('unavailable'), error: event.error };
+        break;
+      case 'nodes-cancelled':
+        this.nodesGivenUp = blankReading('cancelled');
+        break;
+      default:
+    }
+  }
+
+  private applyToLife(event: OperationEvent): void {
+    switch (event.type) {
+      case 'cordoning':
+        this.cordoned = event.nodes;
+        break;
+      case 'uncordoned':
+        this.cordoned = [];
+        break;
+      case 'environment':
+        this.environment = event.environment;
+        break;
+      case 'warning':
+        this.warnings.add(event.message);
+        break;
+      case 'step':
+        this.stepIds.push(event.id);
+        break;
+      case 'imported':
+        this.imported = event;
+        break;
+      case 'interrupted':
+        this.interruption = event;
+        break;
+      case 'resumed':
+        this.interruption = null;
+        break;
+      case 'ended':
+        this.end = event;
+        break;
+      default:
+    }
+  }
+
+  private startAttempt(at: Instant): void {
+    this.countWait(at);
+    this.attempt = { at, throttled: false };
+    this.request = 'in-flight';
+    this.progress = null;
+    this.zero = new Zero(at);
+    this.ledger.restart(this.goal ?? { type: 'none' });
+  }
+
+  private countWait(until: Instant): void {
+    if (this.request === 'deferred' && this.attempt) {
+      const seconds = secondsBetween(this.attempt.at, until);
+      this.waitedSeconds += seconds;
+      if (this.attempt.throttled) this.throttledSeconds += seconds;
+    } else if (this.request === 'unsent') {
+      this.queuedSeconds = secondsBetween(this.intent.at, until);
+    }
+  }
+
+  private refuse(error: Problem, at: Instant): void {
+    this.countWait(at);
+    const answered = this.zero && between(0, this.zero.place(at).high);
+    const reading = answered ? stoppedReading('failed', answered, 'observed') : blankReading('failed');
+    this.request = 'refused';
+    this.stopControlPlane({ ...reading, error }, at);
+  }
+
+  private accept(event: EventOf<'accepted' | 'adopted'>): void {
+    this.operation = event.operation;
+    if (this.request === 'accepted' || !this.zero) return;
+    const answered = this.zero.place(event.at);
+    this.request = 'accepted';
+    this.progress = null;
+    this.start = { low: 0, high: answered.high };
+    if (event.type === 'accepted') this.acceptedSeconds = answered.best;
+  }
+
+  private attach({ at, age, operation }: EventOf<'attached'>): void {
+    this.request = 'accepted';
+    this.operation = operation;
+    this.zero = new Zero(at, age);
+    this.start = { low: age.low - age.best, high: age.high - age.best };
+    this.ledger.joinLate(this.goal ?? { type: 'none' }, this.zero.before(at));
+    if (!operation) this.controlPlane = blankReading('not-applicable');
+  }
+
+  private poll({ at, sentAt, status }: EventOf<'polled'>): void {
+    if (!this.zero || this.controlPlane.state !== 'running') return;
+    if (status.state === 'running') {
+      this.lastRunning = { seconds: this.zero.place(sentAt).low, process: at.process };
+      this.progress = status.progress ?? null;
+      return;
+    }
+    const reading = readControlPlane({
+      zero: this.zero,
+      start: this.start,
+      lastRunning: this.lastRunning?.seconds ?? 0,
+      answered: this.zero.place(at).high,
+      status: { ...status, state: status.state },
+      recovered: at.process !== (this.lastRunning?.process ?? this.intent.at.process),
+    });
+    this.stopControlPlane(reading, at);
+  }
+
+  private stopControlPlane(reading: ClockReading, at: Instant): void {
+    this.controlPlane = reading;
+    this.controlPlaneStoppedAt = at;
+    this.progress = null;
+  }
+}
+
+export function stateOf(intent: Intent, events: readonly OperationEvent[]): OperationState {
+  const state = new OperationState(intent);
+  for (const event of events) state.apply(event);
+  return state;
+}

@@ -1,0 +1,72 @@
+import { blankReading, bottleneckOf, toMilliseconds } from './reading';
+import type { ClockReading, ClockSource, OperationRecord } from './record';
+
+/** The count after each step of a progressive scale, ending exactly on the target. */
+export function stepCounts(from: number, to: number, step: number): number[] {
+  const stride = Math.sign(to - from) * step;
+  const length = Math.ceil(Math.abs(to - from) / step);
+  return Array.from({ length }, (_, index) => (index === length - 1 ? to : from + stride * (index + 1)));
+}
+
+const WEAKEST_FIRST: ClockSource[] = ['imported', 'recovered', 'observed', 'server'];
+
+function total(values: (number | null)[]): number | null {
+  return values.includes(null)
+    ? null
+    : toMilliseconds(values.reduce<number>((sum, value) => sum + (value ?? 0), 0));
+}
+
+function sumOfClocks(readings: ClockReading[], unfinished: ClockReading['state'] | null): ClockReading {
+  const timed = readings.filter(({ state }) => state !== 'not-applicable');
+  const odd = timed.find(({ state }) => state !== 'done');
+  if (odd?.state === 'running' || (!odd && unfinished === 'running')) return blankReading('running');
+  if (timed.length === 0)
+    return blankReading(readings.length > 0 ? 'not-applicable' : (unfinished ?? 'running'));
+  return {
+    state: odd?.state ?? unfinished ?? 'done',
+    seconds: total(timed.map(({ seconds }) => seconds)),
+    low: total(timed.map(({ low }) => low)),
+    high: total(timed.map(({ high }) => high)),
+    source: WEAKEST_FIRST.find((source) => timed.some((reading) => reading.source === source)) ?? null,
+    ...(odd?.error ? { error: odd.error } : {}),
+  };
+}
+
+/** A progressive scale's record: its clocks are the sums of its steps', without the pauses. */
+export function withSteps(parent: OperationRecord, steps: OperationRecord[]): OperationRecord {
+  const last = steps.at(-1);
+  const ended = parent.outcome !== 'running' && parent.outcome !== 'interrupted';
+  const outcome = ended && last && last.outcome !== 'succeeded' ? last.outcome : parent.outcome;
+  const stepsLeft = steps.length < (parent.plannedSteps?.length ?? 0);
+  const cutShort = outcome === 'cancelled' ? 'cancelled' : ended ? null : 'running';
+  const unfinished = stepsLeft ? cutShort : null;
+  const controlPlane = sumOfClocks(
+    steps.map((step) => step.controlPlane),
+    unfinished,
+  );
+  const nodes = sumOfClocks(
+    steps.map((step) => step.nodes),
+    unfinished,
+  );
+  const sum = (pick: (step: OperationRecord) => number | null) => total(steps.map(pick));
+  const stepPhase = last?.phase === 'ended' ? 'pausing' : (last?.phase ?? 'preparing');
+  const lows = steps.flatMap((step) => step.lowestReady ?? []);
+  return {
+    ...parent,
+    outcome,
+    phase: outcome === 'running' ? stepPhase : 'ended',
+    startedAt: steps[0]?.startedAt ?? parent.startedAt,
+    waitedSeconds: sum((step) => step.waitedSeconds) ?? 0,
+    throttledSeconds: sum((step) => step.throttledSeconds) ?? 0,
+    queuedSeconds: sum((step) => step.queuedSeconds) ?? 0,
+    acceptedSeconds: last ? sum((step) => step.acceptedSeconds) : null,
+    controlPlane,
+    nodes: { ...nodes, expected: last?.nodes.expected ?? null, ready: last?.nodes.ready ?? null },
+    bottleneck: bottleneckOf(controlPlane, nodes),
+    lowestReady: lows.length > 0 ? Math.min(...lows) : null,
+    unregistered: last?.unregistered ?? [],
+    progress: last?.progress ?? null,
+    warnings: [...new Set([...parent.warnings, ...steps.flatMap((step) => step.warnings)])],
+    steps,
+  };
+}

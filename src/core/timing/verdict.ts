@@ -1,0 +1,171 @@
+import { shortName } from '../pools/cluster';
+import { listOf, plural } from '../text';
+import { formatDuration } from '../time/duration';
+import type { NodeTiming, OperationRecord } from './record';
+
+/** "Scale work from 3 to 5". */
+export function titleOf({
+  request,
+  from,
+  to,
+  cluster,
+}: Pick<OperationRecord, 'request' | 'from' | 'to' | 'cluster'>): string {
+  const counts = to === null ? '' : from === null ? ` to ${to}` : ` from ${from} to ${to}`;
+  switch (request.action) {
+    case 'create':
+      return `Create ${request.pool}${to === null ? '' : ` with ${plural(to, 'node')}`}`;
+    case 'scale':
+      return `Scale ${request.pool}${request.size ? ` (${request.size})` : ''}${counts}`;
+    case 'remove-machines':
+      return `Scale ${request.pool}${counts}`;
+    case 'add-size':
+      return `Add ${request.count} × ${request.size} to ${request.pool}`;
+    case 'remove-size':
+      return `Remove ${request.size} from ${request.pool}`;
+    case 'autoscale':
+      return request.bounds
+        ? `Autoscale ${request.pool} between ${request.bounds.min} and ${request.bounds.max}`
+        : `Stop autoscaling ${request.pool}`;
+    case 'upgrade':
+      return `Upgrade ${request.pool}${request.image ? ' to the latest node image' : request.to ? ` to ${request.to}` : ''}`;
+    case 'delete':
+      return `Delete ${request.pool}`;
+    case 'update':
+      return `Update ${shortName(cluster)}`;
+  }
+}
+
+/** What the nodes have become when their clock stops, as in "the nodes were Ready". */
+export function goalWord({
+  kind,
+  from,
+  to,
+}: Pick<OperationRecord, 'kind' | 'from' | 'to'>): 'Ready' | 'gone' | 'upgraded' {
+  if (kind === 'upgrade') return 'upgraded';
+  return kind === 'delete' || (kind === 'scale' && from !== null && to !== null && to < from)
+    ? 'gone'
+    : 'Ready';
+}
+
+/** Where the operation stands, or how it ended, in a sentence. */
+export function verdictOf(record: OperationRecord): string {
+  switch (record.outcome) {
+    case 'running':
+      return whileRunning(record);
+    case 'interrupted':
+      return 'Poolwatch stopped watching before the end. That does not stop the cloud.';
+    case 'cancelled':
+      return record.acceptedSeconds === null && record.origin === 'poolwatch' && !record.operationId
+        ? 'Cancelled before the change was made.'
+        : 'The operation was cancelled. What it had already done is not rolled back.';
+    case 'failed':
+      return whenFailed(record);
+    case 'succeeded':
+      return whenSucceeded(record);
+  }
+}
+
+function whileRunning(record: OperationRecord): string {
+  const { cloud, controlPlane, nodes } = record;
+  const word = goalWord(record);
+  if (record.phase === 'preparing') return 'Reading the pool and its nodes before the request is sent.';
+  if (record.phase === 'draining') return 'Draining the nodes before their machines are deleted.';
+  if (record.phase === 'waiting')
+    return `Waiting for ${cloud} to accept the request. Neither clock counts this.`;
+  if (record.phase === 'pausing') return 'Pausing before the next step. Neither clock counts this.';
+  if (controlPlane.state === 'failed')
+    return `${cloud} reported a failure; the nodes are watched a little longer.`;
+  if (controlPlane.state === 'done') return `${cloud} has finished; waiting for the nodes to be ${word}.`;
+  if (controlPlane.state !== 'running') return `Waiting for the nodes to be ${word}.`;
+  if (nodes.state === 'done') return `The nodes are ${word}; waiting for ${cloud} to finish.`;
+  return nodes.state === 'running'
+    ? `Waiting for ${cloud} and for the nodes.`
+    : `Waiting for ${cloud} to finish.`;
+}
+
+function whenFailed(record: OperationRecord): string {
+  const { cloud, controlPlane, nodes } = record;
+  const word = goalWord(record);
+  const after = (seconds: number | null) => (seconds === null ? '' : ` after ${formatDuration(seconds)}`);
+  const nodesDone = nodes.state === 'done' ? `, though the nodes were ${word}${after(nodes.seconds)}` : '';
+  if (controlPlane.state === 'timed-out') return `${cloud} did not finish in time${nodesDone}.`;
+  if (controlPlane.state === 'done') {
+    return `${cloud} finished${after(controlPlane.seconds)}, but the nodes were not ${word} in time.`;
+  }
+  if (controlPlane.state !== 'failed') return `The nodes were not ${word} in time.`;
+  const neverAccepted =
+    record.origin === 'poolwatch' && !record.steps && record.acceptedSeconds === null && !record.operationId;
+  if (!neverAccepted) return `${cloud} failed${after(controlPlane.seconds)}${nodesDone}.`;
+  return controlPlane.seconds === null ? 'The change was not made.' : `${cloud} refused the change.`;
+}
+
+function whenSucceeded(record: OperationRecord): string {
+  const { cloud, controlPlane, nodes } = record;
+  const word = goalWord(record);
+  const gap = formatDuration(Math.abs((nodes.seconds ?? 0) - (controlPlane.seconds ?? 0)));
+  switch (record.bottleneck) {
+    case 'nodes':
+      return `Kubernetes was the bottleneck: the nodes were ${word} ${gap} after ${cloud} finished.`;
+    case 'control-plane':
+      return `${cloud} was the bottleneck: it finished ${gap} after the nodes were ${word}.`;
+    case 'too-close':
+      return `Too close to call: the times at which ${cloud} finished and the nodes were ${word} overlap.`;
+    case 'unknown':
+      if (controlPlane.seconds === null) {
+        return nodes.seconds === null
+          ? 'The change is over.'
+          : `The nodes were ${word} after ${formatDuration(nodes.seconds)}.`;
+      }
+      return `${cloud} finished in ${formatDuration(controlPlane.seconds)}; ${
+        nodes.state === 'unavailable' ? 'the nodes could not be watched' : 'there were no nodes to time'
+      }.`;
+  }
+}
+
+function longestPhase({ registered, ready, schedulable, cordoned, removed }: NodeTiming): string | null {
+  const phases: [string, number | null | undefined, number | null | undefined][] = [
+    ['until it was cordoned', 0, cordoned],
+    [
+      cordoned === undefined ? 'until it registered' : 'from cordoned to registered',
+      cordoned ?? 0,
+      registered,
+    ],
+    [
+      registered === null ? 'until it was Ready' : 'from registered to Ready',
+      registered ?? cordoned ?? 0,
+      ready,
+    ],
+    ['from Ready to schedulable', ready, schedulable],
+    [cordoned === undefined ? 'until it was removed' : 'from cordoned to removed', cordoned ?? 0, removed],
+  ];
+  const [longest] = phases
+    .flatMap(([name, start, end]) => (start == null || end == null ? [] : [{ name, seconds: end - start }]))
+    .sort((a, b) => b.seconds - a.seconds);
+  return longest ? `${formatDuration(longest.seconds)} ${longest.name}` : null;
+}
+
+/** Names the nodes that hold the operation up, or else the slowest one and its longest phase. */
+export function stragglerOf(record: OperationRecord): string | null {
+  const { nodeTimings, unregistered, nodes } = record.steps?.at(-1) ?? record;
+  if (nodes.state === 'done') {
+    const endOf = (timing: NodeTiming) =>
+      (goalWord(record) === 'gone' ? (timing.removed ?? timing.down) : timing.schedulable) ?? -1;
+    const slowest = nodeTimings.reduce<NodeTiming | undefined>(
+      (a, b) => (a && endOf(a) >= endOf(b) ? a : b),
+      undefined,
+    );
+    const phase = slowest && longestPhase(slowest);
+    return phase ? `The slowest node was ${slowest.name}; its longest phase was ${phase}.` : null;
+  }
+  const waiting = nodeTimings.filter((timing) => timing.waitingFor !== undefined);
+  const first = waiting.find((timing) => timing.stage !== 'outdated') ?? waiting[0];
+  const sentences = [];
+  if (unregistered.length > 0) sentences.push(`Machine exists, not registered: ${listOf(unregistered, 3)}.`);
+  if (first) {
+    const group = goalWord(record) === 'Ready' ? 'Registered, not Ready: ' : '';
+    const others =
+      waiting.length > 1 ? `; ${plural(waiting.length - 1, 'other node waits', 'other nodes wait')} too` : '';
+    sentences.push(`${group}${first.name} waits for ${first.waitingFor ?? ''}${others}.`);
+  }
+  return sentences.length > 0 ? sentences.join(' ') : null;
+}

@@ -1,0 +1,12 @@
+import type { Settings } from '../core/settings';
+import type { Clock } from '../core/time/clock';
+import type { Transport } from './transport';
+
+/** The machine, as the code that reaches a service sees it. Nothing there reads `process.env` or a timer itself. */
+export interface Host {
+  transport: Transport;
+  clock: Clock;
+  env: Record<string, string | undefined>;
+  settings(): Settings;
+  log(line: string): void;
+}
