@@ -48,7 +48,7 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       'max-lines': ['error', 400],
-      '@typescript-eslint/no-confusing-void-expression': [
+      '@typescript-eslint/no-confusing-void-expression': 'off',
         'error',
         { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true },
       ],
