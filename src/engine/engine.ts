@@ -37,6 +37,8 @@ export interface EngineOptions {
   azureSignIn?: AzureSignIn;
   kubeChoice?: (ref: ClusterRef) => KubeChoice;
   log?: (line: string) => void;
+  /** For what the user should see even without the log, such as a damaged file that was set aside. */
+  warn?: (line: string) => void;
   /** Stand-ins for the machine, with which the same engine runs in simulated time. */
   clock?: Clock;
   transport?: Transport;
@@ -73,7 +75,7 @@ function inSandbox(host: Host, { url, token, caPem }: SandboxAddress): Host {
 }
 
 export function createEngine(options: EngineOptions = {}): Engine {
-  const { env = process.env, clock = systemClock, log = () => undefined, sandbox } = options;
+  const { env = process.env, clock = systemClock, log = () => undefined, warn = log, sandbox } = options;
   const home = homeOf(env);
   const settings = (): Settings => {
     const chosen = { ...DEFAULT_SETTINGS, ...options.settings?.() };
@@ -85,8 +87,8 @@ export function createEngine(options: EngineOptions = {}): Engine {
   const host: Host = { transport, clock, env, settings, log };
   const services = wireServices({
     host: sandbox ? inSandbox(host, sandbox) : host,
-    journal: options.journal ?? openOperationJournal(home, log),
-    documents: options.documents ?? openDocuments(home, log),
+    journal: options.journal ?? openOperationJournal(home, warn),
+    documents: options.documents ?? openDocuments(home, warn),
     sandbox: sandbox ?? null,
     azureSignIn: sandbox ? undefined : options.azureSignIn,
     kubeChoice: options.kubeChoice ?? (() => ({})),

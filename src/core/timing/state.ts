@@ -49,6 +49,8 @@ export class OperationState {
   interruption: EventOf<'interrupted'> | null = null;
   end: EventOf<'ended'> | null = null;
 
+  /** The latest attempt's request has left; it has not if its intent could not be saved. */
+  private left = false;
   private start = { low: 0, high: 0 };
   private lastRunning: { seconds: number; process: string } | null = null;
   private attempt: { at: Instant; throttled: boolean } | null = null;
@@ -67,8 +69,10 @@ export class OperationState {
     switch (event.type) {
       case 'sending':
         this.knownOperations = event.known;
+        this.left = false;
         return this.startAttempt(event.at);
       case 'sent':
+        this.left = true;
         return this.startAttempt(event.at);
       case 'deferred':
         this.request = 'deferred';
@@ -191,7 +195,7 @@ export class OperationState {
 
   private refuse(error: Problem, at: Instant): void {
     this.countWait(at);
-    const answered = this.zero && between(0, this.zero.place(at).high);
+    const answered = this.left && this.zero && between(0, this.zero.place(at).high);
     const reading = answered ? stoppedReading('failed', answered, 'observed') : blankReading('failed');
     this.request = 'refused';
     this.stopControlPlane({ ...reading, error }, at);

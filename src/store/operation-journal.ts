@@ -1,0 +1,148 @@
+import { join } from 'node:path';
+import { z, type ZodType } from 'zod';
+import type { OperationJournal } from '../core/journal';
+import type { Intent, OperationEvent } from '../core/timing/events';
+import { changeSchema } from './change-schema';
+import { openLogStore } from './log-store';
+
+// The shapes on disk. A released one may gain optional fields; any other change needs a new format version.
+
+const text = z.string();
+const texts = z.array(text);
+const maybeText = text.nullable();
+const number = z.number();
+const maybeNumber = number.nullable();
+
+export const instantSchema = z.object({ process: text, mono: number, wall: number, uptime: number });
+const seen = { since: instantSchema, allowance: number, live: z.boolean() };
+const problem = z.object({ code: text, message: text });
+const environment = z.object({
+  region: maybeText,
+  size: maybeText,
+  kubernetesVersion: maybeText,
+  nodeImage: maybeText,
+});
+const operation = z.object({ handle: z.json(), operationId: maybeText, correlationId: maybeText });
+
+const intent: ZodType<Intent> = z.object({
+  type: z.literal('intent'),
+  at: instantSchema,
+  id: text,
+  origin: z.enum(['poolwatch', 'attached', 'noticed', 'imported']),
+  cluster: text,
+  cloud: text,
+  sandbox: maybeText,
+  change: changeSchema,
+  from: maybeNumber,
+  to: maybeNumber,
+  onlySize: maybeText,
+  target: z.object({ version: maybeText, image: maybeText }).nullable(),
+  environment,
+  timeoutSeconds: number,
+  readiness: z.object({ startupTaints: texts, resources: texts, daemonSets: texts }),
+  kube: z.object({ kubeconfig: text.optional(), context: text.optional() }),
+  warnings: texts,
+  run: z.object({ id: text, step: text, repetition: number, variant: maybeText }).optional(),
+  parent: text.optional(),
+  plannedSteps: z.array(number).optional(),
+});
+
+const goal = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('ready'), expected: number }),
+  z.object({ type: z.literal('at-most'), expected: number, poweredOnly: z.boolean(), leaving: texts }),
+  z.object({ type: z.literal('upgraded'), expected: number }),
+  z.object({ type: z.literal('none') }),
+]);
+
+const node = z.object({
+  name: text,
+  uid: text,
+  ready: z.boolean(),
+  waitingFor: maybeText,
+  cordoned: z.boolean(),
+  onTarget: z.boolean(),
+  deallocated: z.boolean(),
+  createdAt: maybeText,
+  readyChangedAt: maybeText,
+});
+
+const claim = z.object({
+  name: text,
+  pool: maybeText,
+  node: maybeText,
+  reached: z.partialRecord(z.enum(['created', 'launched', 'registered', 'initialized', 'ready']), maybeText),
+  waitingFor: maybeText,
+});
+
+const diagnosis = z.object({
+  node: text,
+  events: texts,
+  daemonSetPods: texts,
+  podsToEvict: number,
+  blockedBy: z.array(z.object({ pod: text, budget: text })),
+});
+
+const status = z.object({
+  state: z.enum(['running', 'succeeded', 'failed', 'cancelled']),
+  progress: text.optional(),
+  // JSON writes a duration that could not be worked out as null.
+  serverSeconds: number.optional().catch(undefined),
+  serverResolution: number.optional(),
+  seen: z.object({ at: instantSchema, ...seen }).optional(),
+  error: problem.optional(),
+  retryAfterSeconds: number.optional().catch(undefined),
+});
+
+const reading = z.object({
+  state: z.enum(['running', 'done', 'failed', 'timed-out', 'cancelled', 'unavailable', 'not-applicable']),
+  seconds: maybeNumber,
+  low: maybeNumber,
+  high: maybeNumber,
+  source: z.enum(['server', 'observed', 'recovered', 'imported']).nullable(),
+  error: problem.optional(),
+});
+
+function eventOf<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
+  return z.object({ type: z.literal(type), at: instantSchema, ...shape });
+}
+
+const event: ZodType<OperationEvent> = z.discriminatedUnion('type', [
+  eventOf('baseline', { nodes: z.array(node) }),
+  eventOf('nodes-unavailable', { error: problem }),
+  eventOf('goal', { goal }),
+  eventOf('cordoning', { nodes: texts }),
+  eventOf('uncordoned', {}),
+  eventOf('sending', { known: texts.nullable() }),
+  eventOf('sent', {}),
+  eventOf('deferred', { reason: z.enum(['busy', 'throttled']), error: problem }),
+  eventOf('refused', { error: problem }),
+  eventOf('accepted', { operation }),
+  eventOf('answer-lost', { error: problem }),
+  eventOf('adopted', { operation }),
+  eventOf('attached', {
+    operation: operation.nullable(),
+    age: z.object({ low: number, best: number, high: number }),
+  }),
+  eventOf('polled', { sentAt: instantSchema, status }),
+  eventOf('nodes', { changed: z.array(node), removed: texts, ...seen }),
+  eventOf('claims', { changed: z.array(claim), ...seen }),
+  eventOf('watching', { asOf: instantSchema }),
+  eventOf('diagnosis', { nodes: z.array(diagnosis), unregistered: texts }),
+  eventOf('environment', { environment }),
+  eventOf('warning', { message: text }),
+  eventOf('timed-out', { clock: z.enum(['controlPlane', 'nodes']), error: problem }),
+  eventOf('nodes-cancelled', {}),
+  eventOf('step', { id: text }),
+  eventOf('imported', {
+    controlPlane: reading,
+    nodes: reading.extend({ expected: maybeNumber, ready: maybeNumber }),
+    acceptedSeconds: maybeNumber,
+  }),
+  eventOf('interrupted', { reason: z.enum(['stopped', 'suspended', 'lost']), message: text }),
+  eventOf('resumed', {}),
+  eventOf('ended', { cancelled: z.boolean().optional() }),
+]);
+
+export function openOperationJournal(home: string, warn: (line: string) => void): OperationJournal {
+  return openLogStore({ folder: join(home, 'operations'), header: intent, event, log: warn });
+}
