@@ -1,0 +1,166 @@
+import { median } from 'simple-statistics';
+import { invalid } from '../errors';
+import { listOf } from '../text';
+import { toMilliseconds } from '../timing/reading';
+import type { OperationRecord } from '../timing/record';
+import {
+  DEFAULT_THRESHOLD,
+  FEWEST_SAMPLES,
+  gravest,
+  sentenceOf,
+  type ComparedSide,
+  type Comparison,
+  type ComparisonReport,
+  type Verdict,
+} from './comparison';
+import { differencesBetween, unlikeWarning } from './differences';
+import { CLOCKS, groupBy, groupName, isMeasured, stepOf, variantsOf, type ClockName } from './groups';
+import { ratioOf, type Ratio } from './ratio';
+import { samplesOf, type Samples } from './samples';
+
+/** One side of a comparison. */
+export interface ResultSet {
+  label: string;
+  records: OperationRecord[];
+}
+
+function verdictFor([low, high]: [number, number], threshold: number): Verdict {
+  const limit = 1 + threshold;
+  if (low > limit) return 'slower';
+  if (high < 1 / limit) return 'faster';
+  return low >= 1 / limit && high <= limit ? 'same' : 'inconclusive';
+}
+
+function failureShare(records: readonly OperationRecord[]): number {
+  const ended = records.filter(({ outcome }) => outcome === 'failed' || outcome === 'succeeded');
+  return ended.filter(({ outcome }) => outcome === 'failed').length / Math.max(1, ended.length);
+}
+
+function judge(
+  ratio: Ratio | null,
+  facts: { fewest: number; failuresRose: boolean; threshold: number },
+): Pick<Comparison, 'verdict' | 'reason'> {
+  const open = (reason: string) => ({ verdict: 'inconclusive' as const, reason });
+  if (!ratio?.interval || !ratio.sampling || facts.fewest < FEWEST_SAMPLES) {
+    return open(
+      `Each side needs ${FEWEST_SAMPLES} repetitions, and one has ${facts.fewest}. Repeat it more.`,
+    );
+  }
+  const verdict = verdictFor(ratio.interval, facts.threshold);
+  if (verdict !== 'slower' && facts.failuresRose) return open('More operations failed than in the baseline.');
+  if (verdict !== 'inconclusive') return { verdict, reason: null };
+  return verdictFor(ratio.sampling, facts.threshold) === 'inconclusive'
+    ? open('The interval crosses the threshold. More repetitions narrow it.')
+    : open('The times were measured too coarsely to tell, and more repetitions will not help.');
+}
+
+function sideOf({ spans, failed }: Samples): ComparedSide {
+  const samples = spans.map(({ best }) => toMilliseconds(best));
+  const middle = samples.length > 0 ? toMilliseconds(median(samples)) : null;
+  return { n: samples.length, failed, median: middle, samples };
+}
+
+function compareClock(
+  { group, clock, threshold }: { group: string; clock: ClockName; threshold: number },
+  before: OperationRecord[],
+  after: OperationRecord[],
+): Comparison | 'one-sided' | null {
+  const [baseline, candidate] = [samplesOf(before, clock), samplesOf(after, clock)];
+  if (!baseline.applicable && !candidate.applicable) return null;
+  // A tool that has no such clock is not a gap in the evidence; a side that failed, or never got there, is.
+  const lacks = (side: Samples, records: OperationRecord[]) =>
+    !side.applicable && records.some(({ outcome }) => outcome === 'succeeded');
+  if (lacks(baseline, before) || lacks(candidate, after)) return 'one-sided';
+  const ratio = ratioOf(baseline.spans, candidate.spans);
+  const fewest = Math.min(baseline.spans.length, candidate.spans.length);
+  return {
+    group,
+    clock,
+    baseline: sideOf(baseline),
+    candidate: sideOf(candidate),
+    ratio: ratio?.ratio ?? null,
+    low: ratio?.interval?.[0] ?? null,
+    high: ratio?.interval?.[1] ?? null,
+    ...judge(ratio, { fewest, threshold, failuresRose: failureShare(after) > failureShare(before) }),
+  };
+}
+
+/** Whether the set is from the sandbox. Throws if it is empty, or holds both kinds. */
+export function checkResultSet({ label, records }: ResultSet): boolean {
+  const kinds = new Set(records.filter(isMeasured).map(({ sandbox }) => sandbox));
+  if (kinds.size === 0) throw invalid(`${label} holds no operations to compare. Give a run that has some.`);
+  if (kinds.size === 1) return kinds.has(true);
+  throw invalid(`${label} mixes sandbox and real operations, which never share a statistic. Separate them.`);
+}
+
+export function checkComparable(baseline: ResultSet, candidate: { label: string; sandbox: boolean }): void {
+  if (checkResultSet(baseline) === candidate.sandbox) return;
+  const [simulated, real] = candidate.sandbox ? [candidate, baseline] : [baseline, candidate];
+  throw invalid(
+    `${simulated.label} is from the sandbox and ${real.label} from a real cloud. Compare two of the same kind.`,
+  );
+}
+
+export function compare(
+  baseline: ResultSet,
+  candidate: ResultSet,
+  threshold = DEFAULT_THRESHOLD,
+): ComparisonReport {
+  const sandbox = checkResultSet(candidate);
+  checkComparable(baseline, { label: candidate.label, sandbox });
+  const [before, after] = [baseline.records.filter(isMeasured), candidate.records.filter(isMeasured)];
+  const byVariant = variantsOf(before).length > 1 || variantsOf(after).length > 1;
+  const nameOf = (record: OperationRecord) =>
+    groupName(stepOf(record), byVariant ? (record.run?.variant ?? null) : null);
+  const [beforeGroups, afterGroups] = [groupBy(before, nameOf), groupBy(after, nameOf)];
+  const names = [...new Set([...beforeGroups.keys(), ...afterGroups.keys()])];
+
+  const comparisons: Comparison[] = [];
+  const oneSided = new Set<string>();
+  for (const group of names) {
+    for (const clock of CLOCKS) {
+      const sides = [beforeGroups.get(group) ?? [], afterGroups.get(group) ?? []] as const;
+      const compared = compareClock({ group, clock, threshold }, ...sides);
+      if (compared === 'one-sided') oneSided.add(group);
+      else if (compared) comparisons.push(compared);
+    }
+  }
+  const groups = [...groupBy(comparisons, ({ group }) => group)].map(([group, clocks]) => ({
+    group,
+    verdict: gravest(clocks),
+    sentence: sentenceOf(clocks),
+  }));
+  const verdict = gravest(groups);
+  const decisive = groups.find((group) => group.verdict === verdict);
+
+  const differences = differencesBetween(before, after);
+  const runs = new Set([...before, ...after].map(({ run }) => run?.id));
+  const unmatched = names.filter((group) => !beforeGroups.has(group) || !afterGroups.has(group));
+  const failures = (records: OperationRecord[]) =>
+    `${records.filter(({ outcome }) => outcome === 'failed').length} of ${records.length}`;
+  const warnings = [
+    unlikeWarning(differences, runs.size === 1 && !runs.has(undefined)),
+    unmatched.length > 0 &&
+      `Only one side has ${listOf(unmatched.map((group) => `"${group}"`))}.${byVariant ? ' Name one variant as RUN:VARIANT.' : ''}`,
+    oneSided.size > 0 && `Only one side has both clocks for ${listOf([...oneSided])}, so one is left out.`,
+    failureShare(after) > failureShare(before) &&
+      `Failures rose: ${failures(after)} operations, against ${failures(before)} in the baseline.`,
+  ].filter((warning) => typeof warning === 'string');
+
+  let sentence = decisive?.sentence ?? 'Neither side has a time to compare.';
+  if (decisive && groups.length > 1) {
+    sentence = verdict === 'same' ? 'Every step is unchanged.' : `${decisive.group}: ${sentence}`;
+  }
+  const labels = { baseline: baseline.label, candidate: candidate.label };
+  return { comparisons, ...labels, sandbox, threshold, verdict, sentence, groups, differences, warnings };
+}
+
+/** The first variant against each of the others. */
+export function compareVariants(records: OperationRecord[], threshold?: number): ComparisonReport[] {
+  const measured = records.filter(isMeasured);
+  const [first, ...others] = variantsOf(measured).map((label) => ({
+    label,
+    records: measured.filter(({ run }) => run?.variant === label),
+  }));
+  return first ? others.map((other) => compare(first, other, threshold)) : [];
+}

@@ -1,0 +1,85 @@
+import type { ClockName } from './groups';
+
+export type Verdict = 'slower' | 'faster' | 'same' | 'inconclusive';
+
+export const DEFAULT_THRESHOLD = 0.1;
+export const FEWEST_SAMPLES = 5;
+
+export interface ComparedSide {
+  /** Repetitions that gave a sample, and those in which an operation failed. */
+  n: number;
+  failed: number;
+  median: number | null;
+  /** Seconds, one for each repetition, in the order in which they ran. */
+  samples: number[];
+}
+
+/** One clock of one group. The ratio is the candidate's over the baseline's, with its 95% interval. */
+export interface Comparison {
+  group: string;
+  clock: ClockName;
+  baseline: ComparedSide;
+  candidate: ComparedSide;
+  ratio: number | null;
+  low: number | null;
+  high: number | null;
+  verdict: Verdict;
+  /** Why it is inconclusive, and what would settle it. */
+  reason: string | null;
+}
+
+export interface Difference {
+  what: string;
+  baseline: string;
+  candidate: string;
+}
+
+export interface ComparisonReport {
+  /** What each side is called: a run, a variant or a file. */
+  baseline: string;
+  candidate: string;
+  sandbox: boolean;
+  /** 0.1 is 10%. */
+  threshold: number;
+  /** The gravest of all: slower, then inconclusive, then faster. */
+  verdict: Verdict;
+  /** That of the group which decided the verdict. */
+  sentence: string;
+  groups: { group: string; verdict: Verdict; sentence: string }[];
+  comparisons: Comparison[];
+  differences: Difference[];
+  warnings: string[];
+}
+
+const GRAVEST_FIRST: Verdict[] = ['slower', 'inconclusive', 'faster', 'same'];
+
+/** Nothing compared proves nothing. */
+export function gravest(judged: readonly { verdict: Verdict }[]): Verdict {
+  return GRAVEST_FIRST.find((verdict) => judged.some((one) => one.verdict === verdict)) ?? 'inconclusive';
+}
+
+/** A ratio as a change: "+18%" or "−7%". */
+export function formatChange(ratio: number): string {
+  const percent = Math.round((ratio - 1) * 100);
+  return `${percent < 0 ? '−' : '+'}${Math.abs(percent)}%`;
+}
+
+function clause({ clock, verdict, ratio, low, high }: Comparison): string {
+  const subject = clock === 'nodes' ? 'nodes are' : 'the control plane is';
+  if (verdict === 'same') return `${subject} unchanged`;
+  if (ratio === null || low === null || high === null) return `${subject} inconclusive`;
+  const size = (value: number) => `${Math.round(Math.abs(value - 1) * 100)}%`;
+  if (verdict === 'slower') return `${subject} ${size(ratio)} slower, ${size(low)} to ${size(high)}`;
+  if (verdict === 'faster') return `${subject} ${size(ratio)} faster, ${size(high)} to ${size(low)}`;
+  return `${subject} inconclusive, ${formatChange(low)} to ${formatChange(high)}`;
+}
+
+/** "Nodes are 18% slower, 12% to 24%; the control plane is unchanged." for the clocks of one group. */
+export function sentenceOf(clocks: readonly Comparison[]): string {
+  const rank = ({ verdict }: Comparison) => ['slower', 'faster', 'inconclusive', 'same'].indexOf(verdict);
+  const text = clocks
+    .toSorted((a, b) => rank(a) - rank(b))
+    .map(clause)
+    .join('; ');
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+}

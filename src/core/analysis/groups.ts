@@ -1,0 +1,56 @@
+import type { OperationRecord } from '../timing/record';
+
+export const CLOCKS = ['controlPlane', 'nodes'] as const;
+export type ClockName = (typeof CLOCKS)[number];
+export const CLOCK_LABELS: Record<ClockName, string> = { controlPlane: 'Control plane', nodes: 'Nodes' };
+
+/** The step of the deletes that tidy up after a run. They are shown with it, and are never samples. */
+export const CLEAN_UP_STEP = 'clean-up';
+
+/** "create", "scale up", "scale down": the kind, with its direction where that is known. */
+export function motionOf({ kind, from, to }: Pick<OperationRecord, 'kind' | 'from' | 'to'>): string {
+  if (kind !== 'scale' || from === null || to === null || from === to) return kind;
+  return to > from ? 'scale up' : 'scale down';
+}
+
+/** What an operation is a sample of. An autoscaler's change has another zero, so it stands apart. */
+export function stepOf(record: OperationRecord): string {
+  if (record.run) return record.run.step;
+  const motion = record.request.action === 'autoscale' ? 'autoscale' : motionOf(record);
+  return record.origin === 'noticed' ? `${motion} by an autoscaler` : motion;
+}
+
+export function groupName(step: string, variant: string | null): string {
+  return variant === null ? step : `${variant}: ${step}`;
+}
+
+export function isMeasured(record: OperationRecord): boolean {
+  return record.run?.step !== CLEAN_UP_STEP;
+}
+
+export function variantsOf(records: readonly OperationRecord[]): string[] {
+  return [...new Set(records.flatMap((record) => record.run?.variant ?? []))];
+}
+
+/** A clock's time, if it ran to its end. */
+export function secondsOn(record: OperationRecord, clock: ClockName): number | null {
+  return record[clock].state === 'done' ? record[clock].seconds : null;
+}
+
+/** Until the later of the two clocks stopped; null if neither has. */
+export function totalSeconds(record: OperationRecord): number | null {
+  const stopped = CLOCKS.flatMap((clock) => record[clock].seconds ?? []);
+  return stopped.length > 0 ? Math.max(...stopped) : null;
+}
+
+/** In the order in which each key first appears. */
+export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

@@ -1,0 +1,72 @@
+import type { Bottleneck, OperationRecord } from '../timing/record';
+import { distributionOf, type Distribution } from './distribution';
+import { groupBy, groupName, isMeasured, secondsOn, stepOf } from './groups';
+
+/** The operations of one step and variant. A distribution is null until it has a value. */
+export interface GroupSummary {
+  group: string;
+  step: string;
+  variant: string | null;
+  operations: number;
+  succeeded: number;
+  failed: number;
+  /** Of those that succeeded or failed, from 0 to 1. */
+  successRate: number | null;
+  controlPlane: Distribution | null;
+  nodes: Distribution | null;
+  /** Before the first attempt: the wait for a free slot, and Poolwatch's own reading and pacing. */
+  queued: Distribution | null;
+  /** Lost to attempts that the cloud turned away as busy, and as too many. */
+  busy: Distribution | null;
+  throttled: Distribution | null;
+  /** From zero until the cloud answered the request. */
+  accepted: Distribution | null;
+  /** How many of those that succeeded had each verdict. */
+  bottlenecks: Record<Bottleneck, number>;
+}
+
+/** `queuedOf` adds what the record cannot know, such as a run's wait for a slot. */
+export function summarize(
+  records: readonly OperationRecord[],
+  queuedOf: (record: OperationRecord) => number = (record) => record.queuedSeconds,
+): GroupSummary[] {
+  const named = (record: OperationRecord) =>
+    groupName(stepOf(record), record.run?.variant ?? null) + (mixed && record.sandbox ? ' (sandbox)' : '');
+  const mixed = new Set(records.map((record) => record.sandbox)).size > 1;
+  return [...groupBy(records.filter(isMeasured), named)].map(([group, members]) => {
+    const succeeded = members.filter(({ outcome }) => outcome === 'succeeded');
+    const failed = members.filter(({ outcome }) => outcome === 'failed');
+    const ended = [...succeeded, ...failed];
+    const over = (pick: (record: OperationRecord) => number | null) =>
+      distributionOf(ended.flatMap((record) => pick(record) ?? []));
+    const bottlenecks = { 'control-plane': 0, nodes: 0, 'too-close': 0, unknown: 0 };
+    for (const { bottleneck } of succeeded) bottlenecks[bottleneck]++;
+    return {
+      group,
+      step: stepOf(members[0]),
+      variant: members[0].run?.variant ?? null,
+      operations: members.length,
+      succeeded: succeeded.length,
+      failed: failed.length,
+      successRate: ended.length > 0 ? succeeded.length / ended.length : null,
+      controlPlane: over((record) => secondsOn(record, 'controlPlane')),
+      nodes: over((record) => secondsOn(record, 'nodes')),
+      queued: over(queuedOf),
+      busy: over((record) => Math.max(0, record.waitedSeconds - record.throttledSeconds)),
+      throttled: over((record) => record.throttledSeconds),
+      accepted: over((record) => record.acceptedSeconds),
+      bottlenecks,
+    };
+  });
+}
+
+/** "Kubernetes was the bottleneck in 7 of 10, the control plane in 2; 1 too close to call." */
+export function bottleneckSentence({ bottlenecks }: Pick<GroupSummary, 'bottlenecks'>): string | null {
+  const { nodes, 'control-plane': controlPlane, 'too-close': close } = bottlenecks;
+  const judged = nodes + controlPlane + close;
+  if (judged === 0) return null;
+  const rest = close > 0 ? `; ${close} too close to call` : '';
+  return nodes >= controlPlane
+    ? `Kubernetes was the bottleneck in ${nodes} of ${judged}, the control plane in ${controlPlane}${rest}.`
+    : `The control plane was the bottleneck in ${controlPlane} of ${judged}, Kubernetes in ${nodes}${rest}.`;
+}

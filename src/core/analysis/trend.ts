@@ -1,0 +1,70 @@
+import { readHistory } from '../operations/history';
+import type { Operations } from '../operations/operations';
+import type { ClusterRef } from '../pools/cluster';
+import type { OperationRecord, Outcome } from '../timing/record';
+import { groupBy, stepOf } from './groups';
+import { earlierOf, type EarlierOperation } from './usual';
+
+export interface TrendPoint extends EarlierOperation {
+  outcome: Outcome;
+  kubernetesVersion: string | null;
+  nodeImage: string | null;
+}
+
+/** The first operation that was seen with another version or image. */
+export interface TrendMark {
+  id: string;
+  at: string;
+  what: 'version' | 'image';
+  from: string;
+  to: string;
+}
+
+export interface Trend {
+  cluster: ClusterRef;
+  pool: string;
+  sandbox: boolean;
+  /** One for each kind and direction, its points oldest first. */
+  series: { group: string; points: TrendPoint[] }[];
+  marks: TrendMark[];
+}
+
+const MOST_POINTS = 500;
+
+function marksOf(records: readonly OperationRecord[], what: TrendMark['what']): TrendMark[] {
+  const marks: TrendMark[] = [];
+  let from: string | null = null;
+  for (const { id, startedAt, kubernetesVersion, nodeImage } of records) {
+    const to = what === 'version' ? kubernetesVersion : nodeImage;
+    if (from !== null && to !== null && to !== from) marks.push({ id, at: startedAt, what, from, to });
+    from = to ?? from;
+  }
+  return marks;
+}
+
+/** A pool's latest operations over time. */
+export async function poolTrend(
+  operations: Operations,
+  pool: Pick<Trend, 'cluster' | 'pool' | 'sandbox'>,
+): Promise<Trend> {
+  const page = await readHistory(operations, pool, { limit: MOST_POINTS });
+  const records = page.operations
+    .filter(({ outcome }) => outcome === 'succeeded' || outcome === 'failed')
+    .sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+  const pointOf = (record: OperationRecord): TrendPoint => {
+    const { outcome, kubernetesVersion, nodeImage } = record;
+    return { ...earlierOf(record), outcome, kubernetesVersion, nodeImage };
+  };
+  return {
+    cluster: pool.cluster,
+    pool: pool.pool,
+    sandbox: pool.sandbox,
+    series: [...groupBy(records, stepOf)].map(([group, members]) => ({
+      group,
+      points: members.map(pointOf),
+    })),
+    marks: [...marksOf(records, 'version'), ...marksOf(records, 'image')].sort((a, b) =>
+      a.at.localeCompare(b.at),
+    ),
+  };
+}
