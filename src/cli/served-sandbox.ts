@@ -1,0 +1,71 @@
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { messageOf, PoolwatchError } from '../core/errors';
+import type { SandboxAddress } from '../engine/engine';
+
+const addressSchema = z.object({
+  id: z.string(),
+  url: z.url({ protocol: /^https$/, hostname: /^(127\.0\.0\.1|localhost)$/ }),
+  caPem: z.string(),
+  token: z.string(),
+  kubeconfig: z.string(),
+});
+
+export interface SandboxFiles {
+  address: string;
+  ca: string;
+  kubeconfig: string;
+}
+
+const folderOf = (home: string) => join(home, 'sandbox');
+
+function filesOf(home: string): SandboxFiles {
+  const file = (name: string) => join(folderOf(home), name);
+  return { address: file('address.json'), ca: file('ca.pem'), kubeconfig: file('kubeconfig') };
+}
+
+function listening({ hostname, port }: URL): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = connect({ host: hostname, port: Number(port) });
+    socket.once('error', () => resolve(false));
+    socket.once('connect', () => {
+      socket.destroy();
+      resolve(true);
+    });
+  });
+}
+
+/** The sandbox that `poolwatch sandbox` is serving for this journal. What a killed one left behind is ignored. */
+export async function findServedSandbox(home: string): Promise<SandboxAddress | undefined> {
+  try {
+    const address = addressSchema.parse(JSON.parse(await readFile(filesOf(home).address, 'utf8')));
+    return (await listening(new URL(address.url))) ? address : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Tells other commands of a sandbox. The files hold its token, so only their owner can read them. */
+export async function announceSandbox(home: string, address: SandboxAddress): Promise<SandboxFiles> {
+  const files = filesOf(home);
+  const mode = 0o600;
+  try {
+    await withdrawSandbox(home);
+    await mkdir(folderOf(home), { recursive: true, mode: 0o700 });
+    await writeFile(files.ca, address.caPem, { mode });
+    await writeFile(files.kubeconfig, address.kubeconfig, { mode });
+    await writeFile(`${files.address}.new`, JSON.stringify(address), { mode });
+    await rename(`${files.address}.new`, files.address);
+  } catch (error) {
+    const message = `Cannot write in ${home}: ${messageOf(error)}. Set POOLWATCH_HOME to a folder that you can write.`;
+    throw new PoolwatchError('storage', message, { cause: error });
+  }
+  return files;
+}
+
+export async function withdrawSandbox(home: string): Promise<void> {
+  const { address, ca, kubeconfig } = filesOf(home);
+  for (const file of [address, ca, kubeconfig]) await rm(file, { force: true });
+}

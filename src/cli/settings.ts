@@ -1,0 +1,29 @@
+import { resolve } from 'node:path';
+import { DEFAULT_SETTINGS, type Settings } from '../core/settings';
+import type { Environment, GlobalFlags } from './flags';
+import { commaList, nonEmpty, oneOf, positiveDuration, wholeNumber, yesOrNo, type Reader } from './values';
+
+export const azureCloud = oneOf(['AzureCloud', 'AzureChinaCloud', 'AzureUSGovernment']);
+
+/** A flag outranks its variable. Lists add up, so that no flag can lift a read-only pattern. */
+export function settingsFrom(flags: GlobalFlags, env: Environment): Settings {
+  const variable = <T>(name: string, read: Reader<T>): T | undefined => {
+    const text = env[name]?.trim();
+    return text ? read(text, name) : undefined;
+  };
+  const both = (flag: string[] = [], name: string) => [...(variable(name, commaList) ?? []), ...flag];
+  const usual = DEFAULT_SETTINGS;
+  return {
+    ...usual,
+    pollSeconds: flags.poll ?? variable('POOLWATCH_POLL', positiveDuration) ?? usual.pollSeconds,
+    startupTaints: both(flags.startupTaint, 'POOLWATCH_STARTUP_TAINTS'),
+    readOnlyClusters: both(flags.readOnly, 'POOLWATCH_READ_ONLY'),
+    managedIdentity: flags.managedIdentity ?? variable('POOLWATCH_MANAGED_IDENTITY', yesOrNo) ?? false,
+    azureCloud: flags.azureCloud ?? variable('POOLWATCH_AZURE_CLOUD', azureCloud) ?? usual.azureCloud,
+    vmConcurrency:
+      flags.vmConcurrency ?? variable('POOLWATCH_VM_CONCURRENCY', wholeNumber(1)) ?? usual.vmConcurrency,
+    azPath: variable('POOLWATCH_AZ_PATH', nonEmpty) ?? usual.azPath,
+    gcloudPath: variable('POOLWATCH_GCLOUD_PATH', nonEmpty) ?? usual.gcloudPath,
+    kubeconfig: flags.kubeconfig === undefined ? usual.kubeconfig : resolve(flags.kubeconfig),
+  };
+}

@@ -1,0 +1,107 @@
+import { invalid, type PoolwatchError } from '../core/errors';
+import { listOf } from '../core/text';
+import { parseDuration } from '../core/time/duration';
+
+/** Reads a flag's or a variable's text. `name` is what the user wrote it after, for the error. */
+export type Reader<T> = (text: string, name: string) => T;
+
+function bad(name: string, text: string, wanted: string): PoolwatchError {
+  return invalid(`${name} takes ${wanted}; "${text.slice(0, 60)}" is not that.`);
+}
+
+export function wholeNumber(least: number): Reader<number> {
+  return (text, name) => {
+    if (/^\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
+    throw bad(name, text, `a whole number, ${least} or more`);
+  };
+}
+
+export const count = wholeNumber(0);
+
+export const nonEmpty: Reader<string> = (text, name) => {
+  if (text.trim() === '') throw invalid(`${name} is empty. Give it a value, or leave it out.`);
+  return text;
+};
+
+export const duration: Reader<number> = parseDuration;
+
+export const positiveDuration: Reader<number> = (text, name) => {
+  const seconds = parseDuration(text, name);
+  if (seconds > 0) return seconds;
+  throw bad(name, text, 'a duration above zero, such as 90s');
+};
+
+export const yesOrNo: Reader<boolean> = (text, name) => {
+  if (/^(1|true|yes|on)$/i.test(text)) return true;
+  if (/^(0|false|no|off)$/i.test(text)) return false;
+  throw bad(name, text, 'true or false');
+};
+
+export function oneOf<const Choice extends string>(choices: readonly Choice[]): Reader<Choice> {
+  return (text, name) => {
+    const choice = choices.find((candidate) => candidate.toLowerCase() === text.toLowerCase());
+    if (choice) return choice;
+    throw bad(name, text, `one of ${listOf(choices)}`);
+  };
+}
+
+export const commaList: Reader<string[]> = (text, name) =>
+  nonEmpty(text, name)
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);
+
+export const pair: Reader<[string, string]> = (text, name) => {
+  const split = text.indexOf('=');
+  if (split < 1) throw bad(name, text, 'KEY=VALUE');
+  return [text.slice(0, split), text.slice(split + 1)];
+};
+
+/** `PATH=VALUE`, whose value is JSON where it reads as JSON, and text otherwise. */
+export const assignment: Reader<[string, unknown]> = (text, name) => {
+  const [path, value] = pair(text, name);
+  try {
+    return [path, JSON.parse(value)];
+  } catch {
+    if (/^\s*[[{]/.test(value)) throw bad(name, value, 'valid JSON for a list or an object');
+    return [path, value];
+  }
+};
+
+export const sizeCounts: Reader<{ size: string; count: number }[]> = (text, name) =>
+  commaList(text, name).map((item) => {
+    const [, size, digits] = /^([^=]+)=(\d{1,9})$/.exec(item) ?? [];
+    if (size === undefined) throw bad(name, item, 'SIZE=COUNT, such as Standard_D4s_v5=2');
+    return { size, count: Number(digits) };
+  });
+
+export const countOrPercent: Reader<string> = (text, name) => {
+  if (/^\d{1,9}%?$/.test(text)) return text;
+  throw bad(name, text, 'a count or a percentage, such as 2 or 33%');
+};
+
+/** `10%` or `0.1`, as a fraction. A bare `10` could mean either, so it is refused. */
+export const fraction: Reader<number> = (text, name) => {
+  const [, digits, percent] = /^(\d{1,4}(?:\.\d{1,6})?)(%?)$/.exec(text) ?? [];
+  if (percent) return Number(digits) / 100;
+  if (digits !== undefined && Number(digits) < 1) return Number(digits);
+  throw bad(name, text, 'a percentage, such as 10%');
+};
+
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/;
+const DAY_SECONDS = 86_400;
+
+/** A UTC date or time, or an age such as `7d`, in seconds since the epoch. A date as an `end` includes that day. */
+export function moment(edge: 'start' | 'end'): Reader<number> {
+  return (text, name) => {
+    if (/^\d{1,5}d$/.test(text)) return Date.now() / 1000 - parseInt(text, 10) * DAY_SECONDS;
+    if (/^[\d.hms]+[hms]$/.test(text)) return Date.now() / 1000 - parseDuration(text, name);
+    const [, day = '', time, zone = 'Z'] = ISO_TIME.exec(text) ?? [];
+    const seconds = Date.parse(`${day}T${time ?? '00:00'}${zone}`) / 1000;
+    // Date.parse rolls 30 February over into March.
+    if (Number.isNaN(seconds) || !new Date(day).toISOString().startsWith(day)) {
+      throw bad(name, text, 'a date (2026-01-05), a UTC time (2026-01-05T10:00) or an age (7d)');
+    }
+    return time === undefined && edge === 'end' ? seconds + DAY_SECONDS : seconds;
+  };
+}

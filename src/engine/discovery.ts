@@ -1,0 +1,183 @@
+import { closest, distance } from 'fastest-levenshtein';
+import pLimit from 'p-limit';
+import { hasKind, invalid, PoolwatchError, problemOf, type Problem } from '../core/errors';
+import {
+  providerIdOf,
+  type Cluster,
+  type ClusterRef,
+  type ProviderId,
+  type Scope,
+} from '../core/pools/cluster';
+import { listOf, sameName } from '../core/text';
+import { PROVIDERS } from './providers';
+import type { WiredServices } from './services';
+
+type Discoverer = Pick<WiredServices, 'providerById' | 'pacer'>;
+
+export interface DiscoveryProblem extends Problem {
+  provider: ProviderId;
+  /** Null when the provider's scopes could not be listed. */
+  scope: Scope | null;
+  /** A `note` is a provider that nobody is signed in to; what is `denied` will be so next time too. */
+  severity: 'note' | 'denied' | 'failure';
+}
+
+export interface FoundCluster extends Cluster {
+  scope: Scope;
+}
+
+export interface DiscoveryOptions {
+  providers?: ProviderId[];
+  /** Only the scope with this id or name. */
+  scope?: string;
+  signal?: AbortSignal;
+}
+
+const SCOPES_AT_ONCE = 8;
+const REFERENCE_FORMS =
+  'aks:SUBSCRIPTION/GROUP/NAME, gke:PROJECT/LOCATION/NAME, vmss:SUBSCRIPTION/GROUP or kube:CONTEXT';
+
+function problemAt(provider: ProviderId, scope: Scope | null, error: unknown): DiscoveryProblem {
+  const lasting = hasKind(error, 'forbidden', 'not-found', 'refused') ? 'denied' : 'failure';
+  const severity = scope === null && hasKind(error, 'sign-in') ? 'note' : lasting;
+  return { provider, scope, severity, ...problemOf(error) };
+}
+
+/** Every provider's subscriptions, projects and kubeconfigs. Each provider fails alone. */
+export async function listScopes(
+  services: Discoverer,
+  { providers = Object.keys(PROVIDERS) as ProviderId[], scope, signal }: DiscoveryOptions = {},
+): Promise<{ scopes: Scope[]; problems: DiscoveryProblem[] }> {
+  const results = await Promise.all(
+    providers.map(async (id) => {
+      try {
+        return { scopes: await (await services.providerById(id)).scopes(services.pacer.caller({ signal })) };
+      } catch (error) {
+        signal?.throwIfAborted();
+        return { problem: problemAt(id, null, error) };
+      }
+    }),
+  );
+  return {
+    scopes: results
+      .flatMap((result) => result.scopes ?? [])
+      .filter(({ id, name }) => scope === undefined || sameName(id, scope) || sameName(name, scope)),
+    problems: results.flatMap((result) => result.problem ?? []),
+  };
+}
+
+export async function clustersOf(
+  services: Discoverer,
+  scope: Scope,
+  signal?: AbortSignal,
+): Promise<FoundCluster[]> {
+  const provider = await services.providerById(scope.provider);
+  const clusters = await provider.clusters(services.pacer.caller({ signal }), scope);
+  return clusters.map((cluster) => ({ ...cluster, scope }));
+}
+
+/** The clusters of every scope. Each scope fails alone. */
+export async function listClusters(
+  services: Discoverer,
+  options: DiscoveryOptions = {},
+): Promise<{ clusters: FoundCluster[]; scopes: Scope[]; problems: DiscoveryProblem[] }> {
+  const { scopes, problems } = await listScopes(services, options);
+  const found = await pLimit(SCOPES_AT_ONCE).map(scopes, (scope) =>
+    clustersOf(services, scope, options.signal).catch((error: unknown) => {
+      options.signal?.throwIfAborted();
+      problems.push(problemAt(scope.provider, scope, error));
+      return [];
+    }),
+  );
+  return { clusters: found.flat(), scopes, problems };
+}
+
+const RESOURCE_ID =
+  /(?:^|\/)subscriptions\/([^/]+)\/resourceGroups\/([^/?#]+)(?:\/providers\/([^/]+\/[^/]+)\/([^/?#]+))?/i;
+
+/** The reference for the Azure resource id, or portal link, of an AKS cluster, a scale set or a resource group. */
+export function refFromResourceId(id: string): ClusterRef | null {
+  const [, subscription, group = '', type, name = ''] = RESOURCE_ID.exec(id.trim()) ?? [];
+  if (subscription === undefined) return null;
+  if (sameName(type, 'Microsoft.ContainerService/managedClusters'))
+    return `aks:${subscription}/${group}/${name}`;
+  const holdsScaleSets = type === undefined || sameName(type, 'Microsoft.Compute/virtualMachineScaleSets');
+  return holdsScaleSets ? `vmss:${subscription}/${group}` : null;
+}
+
+function sharesHost(a: Cluster, b: Cluster): boolean {
+  return a.apiHosts.some((host) => b.apiHosts.some((other) => sameName(host, other)));
+}
+
+const isContext = (cluster: Cluster) => providerIdOf(cluster.ref) === 'kube';
+
+/** The cloud clusters that the user's kubeconfig points at, each with the names of those contexts. */
+export async function matchKubeconfig<C extends Cluster>(
+  services: Discoverer,
+  clusters: readonly C[],
+  signal?: AbortSignal,
+): Promise<{ cluster: C; contexts: string[] }[]> {
+  const { clusters: contexts } = await listClusters(services, { providers: ['kube'], signal });
+  return clusters
+    .filter((cluster) => !isContext(cluster))
+    .map((cluster) => ({
+      cluster,
+      contexts: contexts.filter((context) => sharesHost(context, cluster)).map(({ name }) => name),
+    }))
+    .filter((match) => match.contexts.length > 0);
+}
+
+export function describeProblem({ provider, scope, message }: DiscoveryProblem): string {
+  return `${provider}${scope ? ` in ${scope.name}` : ''}: ${message}`;
+}
+
+function noSuchCluster(name: string, clusters: Cluster[], problems: DiscoveryProblem[]): PoolwatchError {
+  const names = [...new Set(clusters.map((cluster) => cluster.name))];
+  const nearest = names.length > 0 ? closest(name, names) : '';
+  const advice =
+    nearest && distance(name, nearest) <= 2
+      ? `Did you mean "${nearest}"?`
+      : `${names.length > 0 ? `Choose among ${listOf(names)}, or give` : 'Give'} a full reference: ${REFERENCE_FORMS}.`;
+  const lines = [
+    `No cluster named "${name}" was found. ${advice}`,
+    ...problems.slice(0, 5).map(describeProblem),
+  ];
+  const cutOff = problems.some(({ code }) => code === 'Unreachable' || code === 'NoAnswer');
+  return new PoolwatchError(cutOff ? 'unreachable' : 'not-found', lines.join('\n'));
+}
+
+/**
+ * The full reference for a reference, an Azure resource id or a bare name; only the last needs discovery.
+ * When a place that could hold a namesake failed to answer, `onDoubt` is told, and without it this throws.
+ */
+export async function resolveCluster(
+  services: Discoverer,
+  typed: string,
+  { signal, onDoubt }: { signal?: AbortSignal; onDoubt?: (doubt: string) => void } = {},
+): Promise<ClusterRef> {
+  const name = typed.trim();
+  const full = providerIdOf(name) ? name : refFromResourceId(name);
+  if (full !== null) return full;
+  if (name === '' || /[:/]/.test(name))
+    throw invalid(`"${name.slice(0, 200)}" is not a cluster. Give its name, or ${REFERENCE_FORMS}.`);
+
+  const { clusters, problems } = await listClusters(services, { signal });
+  const named = clusters.filter((cluster) => sameName(cluster.name, name));
+  // `az aks get-credentials` names a context after its cluster, and the two are one.
+  const distinct = named.filter(
+    (cluster) =>
+      !isContext(cluster) || !named.some((other) => !isContext(other) && sharesHost(cluster, other)),
+  );
+  const refs = [...new Set(distinct.map(({ ref }) => ref))];
+  const [ref] = refs;
+  if (ref === undefined) throw noSuchCluster(name, clusters, problems);
+  if (refs.length > 1)
+    throw invalid(`Several clusters are named "${name}". Give the full reference: ${listOf(refs)}.`);
+
+  const failure = problems.find(({ severity }) => severity === 'failure');
+  if (!failure) return ref;
+  const doubt = `"${name}" may not be the only cluster of that name, since a search failed (${describeProblem(failure)})`;
+  if (!onDoubt) throw invalid(`${doubt} Give the full reference: ${ref}`);
+  onDoubt(`${doubt} Using ${ref}.`);
+  return ref;
+}
