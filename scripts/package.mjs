@@ -1,0 +1,44 @@
+// Writes poolwatch.vsix, or the file that is named.
+import { createVSIX, listFiles, PackageManager } from '@vscode/vsce';
+import { execFileSync } from 'node:child_process';
+import { cp, mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+const LIMIT_BYTES = 3_000_000;
+const root = resolve(import.meta.dirname, '..');
+const packagePath = resolve(process.argv[2] ?? join(root, 'poolwatch.vsix'));
+
+// npm packs by the manifest's `files` and vsce by .vscodeignore, but vsce refuses to see both. So the
+// extension is packed from a copy whose manifest has none of npm's fields.
+const stage = await mkdtemp(join(tmpdir(), 'poolwatch-package-'));
+try {
+  const allowed = await listFiles({ cwd: root, packageManager: PackageManager.None });
+  for (const file of ['.vscodeignore', ...allowed.filter((path) => !path.startsWith('dist/'))]) {
+    await cp(join(root, file), join(stage, file));
+  }
+  const manifest = JSON.parse(await readFile(join(root, 'package.json'), 'utf8'));
+  for (const field of ['files', 'bin', 'scripts', 'devDependencies']) delete manifest[field];
+  await writeFile(join(stage, 'package.json'), JSON.stringify(manifest, null, 2));
+  execFileSync(process.execPath, [join(root, 'scripts', 'build.mjs')], {
+    env: { ...process.env, POOLWATCH_DIST: join(stage, 'dist') },
+    stdio: 'inherit',
+  });
+  await createVSIX({
+    cwd: stage,
+    packagePath,
+    dependencies: false,
+    allowMissingRepository: true,
+    rewriteRelativeLinks: false,
+  });
+} finally {
+  await rm(stage, { recursive: true, force: true });
+}
+
+const { size } = await stat(packagePath);
+if (size >= LIMIT_BYTES) {
+  console.error(
+    `${packagePath} has ${size} bytes, and the limit is ${LIMIT_BYTES}. Find what the bundle gained.`,
+  );
+  process.exitCode = 1;
+}
