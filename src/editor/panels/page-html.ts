@@ -1,0 +1,39 @@
+import { randomBytes } from 'node:crypto';
+
+export interface PageAddresses {
+  /** The origin of the bundle's files, as a content security policy names it. */
+  cspSource: string;
+  script: string;
+  style: string;
+}
+
+function attribute(text: string): string {
+  return text.replaceAll('&', '&amp;').replaceAll('"', '&quot;');
+}
+
+/** An empty shell: every word that a panel shows arrives later, as a message. */
+export function pageHtml({ cspSource, script, style }: PageAddresses): string {
+  const nonce = randomBytes(18).toString('base64');
+  const policy = [
+    `default-src 'none'`,
+    `script-src 'nonce-${nonce}'`,
+    `style-src ${cspSource}`,
+    `font-src ${cspSource}`,
+    `base-uri 'none'`,
+    `form-action 'none'`,
+  ].join('; ');
+  return `<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="UTF-8">
+<meta http-equiv="Content-Security-Policy" content="${attribute(policy)}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Poolwatch</title>
+<link rel="stylesheet" href="${attribute(style)}">
+</head>
+<body>
+<main></main>
+<script nonce="${nonce}" src="${attribute(script)}"></script>
+</body>
+</html>`;
+}

@@ -1,0 +1,131 @@
+import { poolTrend } from '../../core/analysis/trend';
+import { usualTime, type UsualTime } from '../../core/analysis/usual';
+import { messageOf } from '../../core/errors';
+import type { OperationRecord } from '../../core/timing/record';
+import { titleOf } from '../../core/timing/verdict';
+import type { Engine } from '../../engine/engine';
+import type { PanelContent, PanelTarget } from './contract';
+
+/** They share one journal, so the first can read whatever no other is writing. */
+export type Engines = readonly [Engine, ...Engine[]];
+
+export interface Reading {
+  title: string;
+  content: PanelContent;
+  /** It changes with time alone, and its writer may die without a word. */
+  live: boolean;
+}
+
+/** Where a panel's content comes from. */
+export interface Source {
+  read(engines: Engines): Promise<Reading>;
+  /** Calls `changed` when the content may have. Returns how to stop. */
+  watch(engine: Engine, changed: () => void): Promise<() => void>;
+}
+
+type TargetOf<View> = Extract<PanelTarget, { view: View }>;
+
+/** Tells of what this process writes, and of what others do. */
+function watchOperations({ operations, services }: Engine, listener: (id: string) => void) {
+  const stops = [operations.onChange(listener), services.journal.watch(listener)];
+  return Promise.resolve(() => stops.forEach((stop) => stop()));
+}
+
+function timingSource({ id }: TargetOf<'timing'>): Source {
+  let stepIds: string[] = [];
+  let usual: UsualTime | null = null;
+  let usualAsked = false;
+  let onUsual: (() => void) | undefined;
+
+  // Reading the history can take a while, and the clocks must not wait for it.
+  function askUsual({ operations, services }: Engine, record: OperationRecord): void {
+    usualAsked = true;
+    usualTime(operations, record).then(
+      (found) => {
+        usual = found;
+        if (found) onUsual?.();
+      },
+      (error: unknown) => services.log(`${id}: could not read earlier operations: ${messageOf(error)}`),
+    );
+  }
+
+  return {
+    async read(engines) {
+      const writer = engines.find(({ operations }) => operations.running().some((one) => one.id === id));
+      const operation = await (writer ?? engines[0]).operations.view(id);
+      const { record } = operation;
+      stepIds = record.steps?.map((step) => step.id) ?? [];
+      if (!usualAsked) askUsual(engines[0], record);
+      const content = { view: 'timing', operation, usual } as const;
+      return { title: titleOf(record), content, live: record.outcome === 'running' };
+    },
+    watch(engine, changed) {
+      onUsual = changed;
+      return watchOperations(engine, (written) => {
+        if (written === id || stepIds.includes(written)) changed();
+      });
+    },
+  };
+}
+
+function runSource({ id }: TargetOf<'run'>): Source {
+  const runsOf = async (engine: Engine) => (await import('../../engine/runs')).runsOf(engine);
+  return {
+    async read(engines) {
+      const all = await Promise.all(engines.map(runsOf));
+      const writer = all.find((runs) => runs.running().some((one) => one.id === id));
+      const run = await (writer ?? (await runsOf(engines[0]))).view(id);
+      const live = run.status === 'running' || run.status === 'stopping';
+      return { title: `Run ${run.name}`, content: { view: 'run', run }, live };
+    },
+    watch: async (engine, changed) =>
+      (await runsOf(engine)).onChange((written) => {
+        if (written === id) changed();
+      }),
+  };
+}
+
+function compareSource({ baseline, candidate, threshold }: TargetOf<'compare'>): Source {
+  return {
+    async read([engine]) {
+      const { compareResults } = await import('../../engine/results');
+      const report = await compareResults(engine, baseline, candidate, threshold);
+      const title = `${report.candidate} against ${report.baseline}`;
+      return { title, content: { view: 'compare', report }, live: false };
+    },
+    watch: () => Promise.resolve(() => undefined),
+  };
+}
+
+function trendSource({ cluster, pool, sandbox }: TargetOf<'trend'>): Source {
+  return {
+    async read([{ operations }]) {
+      const trend = await poolTrend(operations, { cluster, pool, sandbox });
+      return { title: `Trend of ${pool}`, content: { view: 'trend', trend }, live: false };
+    },
+    watch(engine, changed) {
+      // A trend folds hundreds of logs, so it is read again only when one of them has ended.
+      async function changedIfEnded(id: string): Promise<void> {
+        const unfinished = await engine.services.journal.unfinished();
+        if (!unfinished.some((log) => log.id === id)) changed();
+      }
+      return watchOperations(engine, (id) => {
+        if (engine.operations.running().some((one) => one.id === id)) return;
+        changedIfEnded(id).catch(changed);
+      });
+    },
+  };
+}
+
+export function sourceOf(target: PanelTarget): Source {
+  switch (target.view) {
+    case 'timing':
+      return timingSource(target);
+    case 'run':
+      return runSource(target);
+    case 'compare':
+      return compareSource(target);
+    case 'trend':
+      return trendSource(target);
+  }
+}
