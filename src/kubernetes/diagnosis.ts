@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { hasKind } from '../core/errors';
+import type { NodeDiagnosis, NodeWorkload } from '../core/pools/kubernetes';
+import type { ClusterNode } from '../core/pools/node';
+import type { KubeApi } from './api';
+import { readBlockers } from './budgets';
+import { explanationOf, optionalText } from './objects';
+import { isEvictable, podsOn } from './pods';
+
+const EVENTS_SHOWN = 3;
+const UPGRADE_STEP = /upgrade|surge|drain|cordon|reimage|disrupt/i;
+
+const eventSchema = z.object({
+  metadata: z.object({ creationTimestamp: optionalText }),
+  involvedObject: z.object({ name: optionalText }),
+  type: optionalText,
+  reason: optionalText,
+  message: optionalText,
+  lastTimestamp: optionalText,
+  eventTime: optionalText,
+});
+
+function unlessDenied<T>(work: Promise<T>, fallback: T): Promise<T> {
+  return work.catch((error: unknown) => {
+    if (hasKind(error, 'forbidden', 'not-found')) return fallback;
+    throw error;
+  });
+}
+
+/** Newest first. */
+async function eventsOf(api: KubeApi, node: string, signal?: AbortSignal): Promise<string[]> {
+  const query = { fieldSelector: `involvedObject.kind=Node,involvedObject.name=${node}` };
+  const events = await api.list({ path: '/api/v1/events', query, signal }, eventSchema);
+  const timeOf = (event: z.infer<typeof eventSchema>) =>
+    Date.parse(event.lastTimestamp ?? event.eventTime ?? event.metadata.creationTimestamp ?? '') || 0;
+  const lines = events
+    .filter(({ involvedObject }) => involvedObject.name === node)
+    .filter(({ type, reason }) => type === 'Warning' || UPGRADE_STEP.test(reason ?? ''))
+    .reverse()
+    .sort((a, b) => timeOf(b) - timeOf(a))
+    .flatMap((event) => explanationOf(event) ?? []);
+  return [...new Set(lines)].slice(0, EVENTS_SHOWN);
+}
+
+export async function diagnoseNodes(
+  api: KubeApi,
+  nodes: ClusterNode[],
+  signal?: AbortSignal,
+): Promise<NodeDiagnosis[]> {
+  const none = (): string[] => [];
+  const [pods, blockersOf, events] = await Promise.all([
+    unlessDenied(
+      podsOn(
+        api,
+        nodes.map(({ name }) => name),
+        signal,
+      ),
+      [],
+    ),
+    nodes.some(({ cordoned }) => cordoned) ? unlessDenied(readBlockers(api, signal), none) : none,
+    Promise.all(nodes.map(({ name }) => unlessDenied(eventsOf(api, name, signal), []))),
+  ]);
+  return nodes.map(({ name, cordoned }, index) => {
+    const here = pods.filter(({ node }) => node === name);
+    const toEvict = cordoned ? here.filter(isEvictable) : [];
+    return {
+      node: name,
+      events: events[index] ?? [],
+      daemonSetPods: here
+        .filter((pod) => pod.daemonSet !== null && !pod.ready)
+        .map((pod) => `${pod.fullName} (${pod.notReadyReason})`),
+      podsToEvict: toEvict.length,
+      blockedBy: toEvict
+        .filter(({ terminating }) => !terminating)
+        .flatMap((pod) => blockersOf(pod).map((budget) => ({ pod: pod.fullName, budget }))),
+    };
+  });
+}
+
+export async function workloadsOf(
+  api: KubeApi,
+  nodes: string[],
+  signal?: AbortSignal,
+): Promise<NodeWorkload[]> {
+  const workloads = new Map(
+    nodes.map((node): [string | null, NodeWorkload] => [node, { node, pods: 0, barePods: [] }]),
+  );
+  for (const pod of (await podsOn(api, nodes, signal)).filter(isEvictable)) {
+    const workload = workloads.get(pod.node);
+    if (!workload) continue;
+    workload.pods++;
+    if (pod.bare) workload.barePods.push(pod.fullName);
+  }
+  return [...workloads.values()];
+}

@@ -1,0 +1,128 @@
+import pLimit from 'p-limit';
+import { z } from 'zod';
+import { backoffSeconds } from '../core/calls/pacer';
+import { hasKind, PoolwatchError } from '../core/errors';
+import { listOf } from '../core/text';
+import { formatDuration } from '../core/time/duration';
+import { secondsBetween } from '../core/time/elapsed';
+import type { KubeApi } from './api';
+import { readBlockers } from './budgets';
+import { isEvictable, podsOn, type Pod } from './pods';
+import { BUDGET_BLOCKS } from './status';
+
+const EVICTIONS_AT_ONCE = 8;
+const LONGEST_ROUND_SECONDS = 5;
+const CORDON_ATTEMPTS = 4;
+const PODS_NAMED = 5;
+
+interface Refusal {
+  pod: Pod;
+  error: PoolwatchError;
+}
+
+function isPassing(error: unknown): error is PoolwatchError {
+  return hasKind(error, 'throttled', 'no-answer', 'unreachable');
+}
+
+/** Setting it twice does no harm, so passing faults are retried: a node left cordoned is the worse outcome. */
+export async function setCordon(api: KubeApi, node: string, cordoned: boolean): Promise<void> {
+  const path = `/api/v1/nodes/${encodeURIComponent(node)}`;
+  const body = { spec: { unschedulable: cordoned || null } };
+  for (let attempt = 1; ; attempt++) {
+    try {
+      await api.json({ method: 'PATCH', path, body, newConnection: attempt > 1 }, z.object({}));
+      return;
+    } catch (error) {
+      if (hasKind(error, 'not-found')) return;
+      if (attempt === CORDON_ATTEMPTS || !isPassing(error)) throw error;
+      await api.clock.sleep(error.retryAfterSeconds ?? backoffSeconds(attempt));
+    }
+  }
+}
+
+async function evict(api: KubeApi, pod: Pod, signal: AbortSignal): Promise<Refusal[]> {
+  const { name, namespace, uid } = pod;
+  const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(name)}/eviction`;
+  // A StatefulSet's pod comes back elsewhere under the same name, and that one must stay.
+  const deleteOptions = { preconditions: { uid } };
+  const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name, namespace }, deleteOptions };
+  try {
+    await api.json({ method: 'POST', path, body, signal }, z.object({}));
+  } catch (error) {
+    if (!(error instanceof PoolwatchError) || signal.aborted) throw error;
+    if (!hasKind(error, 'not-found', 'stale')) return [{ pod, error }];
+  }
+  return [];
+}
+
+/** Kubernetes gives this refusal a plain 500, and neither a reason nor a cause. */
+function hasSeveralBudgets({ error }: Refusal): boolean {
+  return /more than one PodDisruptionBudget/i.test(error.message);
+}
+
+function isFinal(refusal: Refusal): boolean {
+  const namespaceLeaving = /being terminated/.test(refusal.error.message);
+  return hasSeveralBudgets(refusal) || !(namespaceLeaving || isPassing(refusal.error));
+}
+
+async function blockedError(api: KubeApi, refusals: Refusal[], when: string, signal: AbortSignal) {
+  const blockersOf = await readBlockers(api, signal).catch(() => (): string[] => []);
+  const byBudget = (refusal: Refusal) => refusal.error.code === BUDGET_BLOCKS || hasSeveralBudgets(refusal);
+  const lines = refusals.slice(0, PODS_NAMED).map((refusal) => {
+    const { pod, error } = refusal;
+    const budgets = byBudget(refusal) ? blockersOf(pod) : [];
+    const held =
+      budgets.length > 0
+        ? ` is held by the disruption budget${budgets.length > 1 ? 's' : ''} ${listOf(budgets)}`
+        : ' was not evicted';
+    return `The pod ${pod.fullName} on ${pod.node ?? ''}${held}. ${error.message}`;
+  });
+  if (refusals.length > PODS_NAMED)
+    lines.push(`${refusals.length - PODS_NAMED} more were not evicted either.`);
+  if (refusals.some(byBudget)) lines.push('Add replicas or change the budget, then try again.');
+  return new PoolwatchError('refused', `The drain was blocked${when}. ${lines.join(' ')}`, {
+    code: 'DrainBlocked',
+  });
+}
+
+export async function drainNodes(
+  api: KubeApi,
+  nodes: string[],
+  { seconds, signal }: { seconds: number; signal: AbortSignal },
+): Promise<void> {
+  const { clock } = api;
+  const start = clock.now();
+  const after = ` after ${formatDuration(seconds)}`;
+  for (let round = 1; ; round++) {
+    const last = secondsBetween(start, clock.now()) >= seconds;
+    let asked: (number | undefined)[];
+    try {
+      const pods = (await podsOn(api, nodes, signal)).filter(isEvictable);
+      if (pods.length === 0) return;
+      const staying = pods.filter(({ terminating }) => !terminating);
+      const refusals = (
+        await pLimit(EVICTIONS_AT_ONCE).map(staying, (pod) => evict(api, pod, signal))
+      ).flat();
+      if (refusals.some(isFinal)) throw await blockedError(api, refusals.filter(isFinal), '', signal);
+      if (last && refusals.length > 0) throw await blockedError(api, refusals, after, signal);
+      if (last) {
+        const names = listOf(
+          pods.map(({ fullName }) => fullName),
+          PODS_NAMED,
+        );
+        const message = `Evicted pods had not stopped${after}: ${names}. Check their finalizers and their nodes' kubelets, or allow more time.`;
+        throw new PoolwatchError('refused', message, { code: 'DrainTimeout' });
+      }
+      asked = refusals.map(({ error }) => error.retryAfterSeconds);
+    } catch (error) {
+      if (last || signal.aborted || !isPassing(error)) throw error;
+      asked = [error.retryAfterSeconds];
+    }
+    const wait = Math.max(
+      backoffSeconds(round - 1, LONGEST_ROUND_SECONDS),
+      ...asked.map((value) => value ?? 0),
+    );
+    const left = seconds - secondsBetween(start, clock.now());
+    await clock.sleep(Math.max(0.01, Math.min(wait, left)), signal);
+  }
+}

@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import type { ClusterNode } from '../core/pools/node';
+
+/** A field that Kubernetes leaves out when it is empty. */
+export const optionalText = z
+  .string()
+  .nullish()
+  .transform((value) => value || null);
+
+export function listOrEmpty<T>(item: z.ZodType<T>) {
+  return z
+    .array(item)
+    .nullish()
+    .transform((items) => items ?? []);
+}
+
+export const labelsSchema = z
+  .record(z.string(), z.string())
+  .nullish()
+  .transform((labels) => labels ?? {});
+
+export const metadataSchema = z.object({
+  name: z.string(),
+  namespace: optionalText,
+  uid: z.string().default(''),
+  labels: labelsSchema,
+  creationTimestamp: optionalText,
+  deletionTimestamp: optionalText,
+});
+
+const conditionSchema = z.object({
+  type: z.string(),
+  status: z.string(),
+  reason: optionalText,
+  message: optionalText,
+  lastTransitionTime: optionalText,
+  observedGeneration: z.number().optional(),
+});
+
+export type Condition = z.infer<typeof conditionSchema>;
+
+export const conditionsSchema = listOrEmpty(conditionSchema);
+
+export function conditionOf(conditions: Condition[], type: string): Condition | undefined {
+  return conditions.find((condition) => condition.type === type);
+}
+
+/** As `Reason: message`. */
+export function explanationOf(
+  said: { reason: string | null; message: string | null } | undefined,
+): string | null {
+  return [said?.reason, said?.message?.slice(0, 300)].filter(Boolean).join(': ') || null;
+}
+
+export const nodeSchema = z
+  .object({
+    metadata: metadataSchema,
+    spec: z
+      .object({
+        providerID: optionalText,
+        unschedulable: z.boolean().nullish(),
+        taints: listOrEmpty(z.object({ key: z.string(), effect: z.string() })),
+      })
+      .prefault({}),
+    status: z
+      .object({
+        conditions: conditionsSchema,
+        allocatable: z.record(z.string(), z.coerce.string()).nullish(),
+        nodeInfo: z.object({ kubeletVersion: optionalText }).prefault({}),
+      })
+      .prefault({}),
+  })
+  .transform(({ metadata, spec, status }): ClusterNode => {
+    const readiness = conditionOf(status.conditions, 'Ready');
+    const ready = readiness?.status === 'True';
+    return {
+      name: metadata.name,
+      uid: metadata.uid,
+      providerId: spec.providerID,
+      labels: metadata.labels,
+      taints: spec.taints,
+      cordoned: spec.unschedulable === true,
+      ready,
+      notReadyReason: ready ? null : explanationOf(readiness),
+      networkUnavailable: conditionOf(status.conditions, 'NetworkUnavailable')?.status === 'True',
+      kubeletVersion: status.nodeInfo.kubeletVersion,
+      resources: Object.entries(status.allocatable ?? {}).flatMap(([name, amount]) =>
+        parseFloat(amount) > 0 ? name : [],
+      ),
+      readyDaemonSets: [],
+      createdAt: metadata.creationTimestamp,
+      readyChangedAt: readiness?.lastTransitionTime ?? null,
+    };
+  });

@@ -1,0 +1,219 @@
+import { z } from 'zod';
+import { PoolwatchError } from '../../core/errors';
+import type { Changes } from '../../core/pools/kubernetes';
+import type { Instant, Sighting } from '../../core/time/clock';
+import { secondsBetween } from '../../core/time/elapsed';
+import { Bell } from '../../core/time/waiting';
+import type { KubeApi } from '../api';
+import { parseJson, readAs, statusError } from '../status';
+import { EventStream, LEAST_ALLOWANCE, type Arrival } from './event-stream';
+import type { Mirror } from './mirror';
+import type { StallDetector } from './stalls';
+
+/** The server ends each request after `timeout`, which is the heartbeat; `grace` later the watch is silent. */
+const PRECISE = { timeout: 2, grace: 1, opening: 4 };
+const LAZY = { timeout: 60, grace: 10, opening: 30 };
+/** An event whose possible times span less than this still counts at its arrival. */
+const LIVE_SECONDS = 0.5;
+/** Replayed events come back to back; a longer pause ends the replay. */
+const REPLAY_PAUSE_SECONDS = 0.01;
+const SHORTEST_STREAM_SECONDS = 1;
+
+const eventSchema = z.object({
+  type: z.enum(['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK', 'ERROR']),
+  object: z.looseObject({ metadata: z.looseObject({ resourceVersion: z.string().optional() }).optional() }),
+});
+
+export interface Audience<T> {
+  precise(): boolean;
+  changes(changes: Changes<T>): void;
+  current(asOf: Instant): void;
+}
+
+function broken(what: string, code: string): PoolwatchError {
+  return new PoolwatchError('no-answer', `The watch ${what}. Check the network, VPN or proxy.`, { code });
+}
+
+function silence(): PoolwatchError {
+  return broken('went silent', 'WatchSilent');
+}
+
+function later({ process, mono, wall, uptime }: Instant, seconds: number): Instant {
+  return { process, mono: mono + seconds, wall: wall + seconds, uptime: uptime + seconds };
+}
+
+/** Keeps a mirror current, and knows of each change how long ago it may have happened. */
+export class Follower<T> {
+  private readonly bell = new Bell();
+  private version = '';
+  /** Whatever happened more than `allowance` before this instant has been delivered. */
+  private knownAsOf: Instant;
+  private allowance = LEAST_ALLOWANCE;
+  /** The server has been seen to obey `timeoutSeconds`, so that a request which outlives it is dead. */
+  private heartbeats = false;
+  /** Until this age of the stream, its events may be ones that happened before it opened. */
+  private replayUntil = 0;
+
+  constructor(
+    private readonly api: KubeApi,
+    private readonly stalls: StallDetector,
+    private readonly mirror: Mirror<T>,
+    private readonly audience: Audience<T>,
+  ) {
+    this.knownAsOf = api.clock.now();
+  }
+
+  /** Lists, and delivers the difference as one batch that spans the gap. */
+  async list(options: { signal: AbortSignal; seconds?: number; newConnection: boolean }): Promise<void> {
+    const { clock } = this.api;
+    const startedAt = clock.now();
+    const { version, commit } = await this.mirror.list(this.api, options);
+    options.signal.throwIfAborted();
+    const seen = { at: clock.now(), since: this.knownAsOf, allowance: this.allowance, live: false };
+    this.version = version;
+    this.knownAsOf = startedAt;
+    this.audience.changes({ ...commit(), seen });
+    this.audience.current(startedAt);
+  }
+
+  /** Watches from the last list on, one request after another, until there is a gap or the signal aborts. */
+  async follow(signal: AbortSignal): Promise<never> {
+    let stream = await this.open(signal, false);
+    let delivered: Set<string> | undefined;
+    for (;;) {
+      const { grace } = stream.timeoutSeconds === PRECISE.timeout ? PRECISE : LAZY;
+      const overdue = stream.timeoutSeconds + grace + stream.allowance;
+      this.replayUntil = stream.allowance;
+      const ended = await this.take(stream, signal, () => overdue - stream.ageAt(this.api.clock.now()), {
+        skip: delivered,
+      });
+      if (!ended && this.heartbeats) throw silence();
+      delivered = ended ? undefined : new Set();
+      const next = delivered ? await this.handOver(stream, delivered, signal) : undefined;
+      stream.close();
+      stream = next ?? (await this.open(signal, false));
+    }
+  }
+
+  private open(signal: AbortSignal, newConnection: boolean): Promise<EventStream> {
+    const { timeout, opening } = this.audience.precise() ? PRECISE : LAZY;
+    const { api, stalls, bell } = this;
+    const query = { resourceVersion: this.version };
+    const request = {
+      path: this.mirror.resource.path,
+      query,
+      seconds: opening + this.allowance,
+      signal,
+      newConnection,
+    };
+    return EventStream.open({ api, stalls, bell }, request, timeout);
+  }
+
+  /**
+   * A server that ignores `timeoutSeconds` looks like a dead connection. A second watch runs beside the first
+   * for a moment to tell which it is: if it replays something that the first never brought, there was a gap.
+   */
+  private async handOver(
+    old: EventStream,
+    delivered: Set<string>,
+    signal: AbortSignal,
+  ): Promise<EventStream> {
+    const { clock } = this.api;
+    let secondsLeft = () => LAZY.opening;
+    const opening = this.open(signal, true);
+    void opening
+      .then(
+        (next) => (secondsLeft = () => 2 * next.allowance - next.ageAt(clock.now())),
+        () => (secondsLeft = () => 0),
+      )
+      .then(() => this.bell.ring());
+    await this.take(old, signal, () => secondsLeft(), { note: delivered });
+    const next = await opening;
+    const missed = next.arrivals
+      .filter(({ at }) => next.ageAt(at) <= next.allowance)
+      .flatMap(({ lines }) => this.eventsOf(lines ?? []))
+      .some(({ type, version }) => type !== 'BOOKMARK' && !delivered.has(version));
+    if (missed) throw silence();
+    this.advance(next.sentAt, next);
+    this.audience.current(this.knownAsOf);
+    return next;
+  }
+
+  /** Delivers a stream's events while there are seconds left. True if the stream ended first. */
+  private async take(
+    stream: EventStream,
+    signal: AbortSignal,
+    secondsLeft: () => number,
+    versions: { skip?: Set<string>; note?: Set<string> },
+  ): Promise<boolean> {
+    const { clock } = this.api;
+    for (;;) {
+      // After a stall, the gap must be found before its backlog is taken for live or its silence for a fault.
+      this.stalls.earliest(clock.now());
+      signal.throwIfAborted();
+      const arrival = stream.arrivals.shift();
+      if (arrival?.lines === null) return this.end(stream, arrival);
+      if (arrival) this.deliver(stream, arrival, versions);
+      else if (stream.failure) throw stream.failure.error;
+      else if (secondsLeft() < 0.001) return false;
+      else await this.bell.wait(clock, secondsLeft(), signal);
+    }
+  }
+
+  private eventsOf(lines: string[]) {
+    return lines
+      .filter((line) => line.trim() !== '')
+      .map((line) => readAs(eventSchema, parseJson(line), this.mirror.resource.path))
+      .map((event) => ({ ...event, version: event.object.metadata?.resourceVersion ?? '' }));
+  }
+
+  private deliver(
+    stream: EventStream,
+    arrival: Arrival,
+    { skip, note }: { skip?: Set<string>; note?: Set<string> },
+  ) {
+    const seen = this.sight(stream, arrival);
+    for (const { type, object, version } of this.eventsOf(arrival.lines ?? [])) {
+      if (type === 'ERROR') throw statusError(object);
+      if (skip?.has(version)) continue;
+      note?.add(version);
+      this.version = version || this.version;
+      if (type !== 'BOOKMARK')
+        this.audience.changes({ ...this.mirror.apply(object, type === 'DELETED'), seen });
+    }
+    if (stream.ageAt(arrival.earliest) <= this.replayUntil) {
+      this.replayUntil = Math.max(
+        this.replayUntil,
+        stream.ageAt(this.api.clock.now()) + REPLAY_PAUSE_SECONDS,
+      );
+    }
+  }
+
+  private sight(stream: EventStream, { at, earliest }: Arrival): Sighting {
+    const age = stream.ageAt(earliest);
+    const heldUp = this.heartbeats && age > stream.timeoutSeconds + stream.allowance;
+    if (age > this.replayUntil && !heldUp) this.advance(earliest, stream);
+    const { knownAsOf: since } = this;
+    const allowance = Math.max(this.allowance, stream.allowance);
+    return { at, since, allowance, live: secondsBetween(since, at) <= LIVE_SECONDS };
+  }
+
+  private end(stream: EventStream, { earliest, at }: Arrival): true {
+    const { timeoutSeconds, allowance } = stream;
+    const lasted = secondsBetween(stream.sentAt, at);
+    if (lasted < SHORTEST_STREAM_SECONDS) throw broken('was closed as soon as it opened', 'WatchClosed');
+    // An early end may be a proxy's, and proves nothing. A late one was held up, and proves less.
+    if (lasted < timeoutSeconds - LEAST_ALLOWANCE) return true;
+    this.heartbeats = true;
+    const onTime = stream.ageAt(earliest) <= timeoutSeconds + allowance;
+    this.advance(onTime ? earliest : later(stream.sentAt, timeoutSeconds), stream);
+    this.audience.current(this.knownAsOf);
+    return true;
+  }
+
+  private advance(to: Instant, { allowance }: EventStream): void {
+    if (to.mono < this.knownAsOf.mono) return;
+    this.knownAsOf = to;
+    this.allowance = allowance;
+  }
+}

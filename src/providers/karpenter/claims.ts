@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import type { ClaimFact } from '../../core/pools/claim';
+import type { Machine } from '../../core/pools/pool';
+import {
+  conditionOf,
+  conditionsSchema,
+  explanationOf,
+  metadataSchema,
+  optionalText,
+} from '../../kubernetes/objects';
+import type { Resource } from '../../kubernetes/watch/mirror';
+
+export const POOL_LABEL = 'karpenter.sh/nodepool';
+
+const CONDITIONS = [
+  ['launched', 'Launched', 'its launch'],
+  ['registered', 'Registered', 'its node to register'],
+  ['initialized', 'Initialized', 'its node to initialize'],
+  ['ready', 'Ready', 'its Ready condition'],
+] as const;
+
+export interface Claim extends ClaimFact {
+  providerId: string | null;
+  size: string | null;
+  deleting: boolean;
+}
+
+export const claimSchema = z
+  .object({
+    metadata: metadataSchema,
+    status: z
+      .object({ nodeName: optionalText, providerID: optionalText, conditions: conditionsSchema })
+      .prefault({}),
+  })
+  .transform(({ metadata, status }): Claim => {
+    const reached: ClaimFact['reached'] = { created: metadata.creationTimestamp };
+    let waitingFor: string | null = null;
+    for (const [phase, type, awaited] of CONDITIONS) {
+      const condition = conditionOf(status.conditions, type);
+      const why = explanationOf(condition);
+      if (condition?.status === 'True') reached[phase] = condition.lastTransitionTime;
+      else waitingFor ??= why ? `${awaited} (${why})` : awaited;
+    }
+    return {
+      name: metadata.name,
+      pool: metadata.labels[POOL_LABEL] ?? null,
+      node: status.nodeName,
+      reached,
+      waitingFor,
+      providerId: status.providerID,
+      size: metadata.labels['node.kubernetes.io/instance-type'] ?? null,
+      deleting: metadata.deletionTimestamp !== null,
+    };
+  });
+
+export const CLAIMS: Resource<Claim> = { path: '/apis/karpenter.sh/v1/nodeclaims', schema: claimSchema };
+
+/** A claim that is on its way out stands for no replica. */
+export function isLaunched(claim: Claim): boolean {
+  return 'launched' in claim.reached && !claim.deleting;
+}
+
+export function machineOf(claim: Claim): Machine {
+  const furthest = CONDITIONS.findLast(([phase]) => phase in claim.reached)?.[1] ?? 'Created';
+  const condition = isLaunched(claim) ? 'running' : 'starting';
+  return {
+    id: claim.name,
+    name: claim.node ?? claim.name,
+    providerId: claim.providerId,
+    size: claim.size,
+    provisioning: claim.deleting ? 'Deleting' : furthest,
+    power: null,
+    condition: claim.deleting ? 'deleting' : condition,
+  };
+}

@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import type { CloudOperation, OperationStatus } from '../../core/pools/provider';
+import type { Clock, Sighting } from '../../core/time/clock';
+import { secondsBetween } from '../../core/time/elapsed';
+import type { ClaimLedger, Tally } from './claim-ledger';
+import { isLaunched, type Claim } from './claims';
+import { obstacleOf, type NodePool } from './node-pools';
+
+const REACTION_SECONDS = 60;
+/** How long a poll that has overtaken the watch waits for it. */
+const CATCH_UP_SECONDS = 1;
+
+/** Karpenter has no operations, so a scale is named by the generation that it gave its NodePool. */
+export const scaleSchema = z.object({
+  pool: z.string(),
+  uid: z.string(),
+  replicas: z.number(),
+  /** Null for a scale that was found, not sent. */
+  direction: z.enum(['up', 'down']).nullable(),
+  /** The pool's claims before it, where they were counted. */
+  claimsBefore: z.number().nullable(),
+  /** On the API server's clock. */
+  startedAt: z.string().nullable(),
+});
+
+export type Scale = z.infer<typeof scaleSchema>;
+
+/** One read of a pool and its claims. */
+export interface Observation {
+  pool: NodePool | null;
+  claims: Claim[];
+  serverDate: string | null;
+}
+
+export function operationOf(pool: NodePool, scale: Scale): CloudOperation {
+  return { handle: scale, operationId: `${pool.uid}/${pool.generation}`, correlationId: null };
+}
+
+function isMet(
+  { direction, replicas }: Scale,
+  { launched, total }: Pick<Tally, 'launched' | 'total'>,
+): boolean {
+  return (direction === 'down' || launched >= replicas) && (direction === 'up' || total <= replicas);
+}
+
+function failed(code: string, message: string): OperationStatus {
+  return { state: 'failed', error: { code, message } };
+}
+
+/** Whether Karpenter has added or begun to remove any claim since the scale. */
+function hasReacted(scale: Scale, claims: Claim[], activeSinceStart: boolean): boolean {
+  const isNew = ({ reached }: Claim) =>
+    Date.parse(reached.created ?? '') >= Date.parse(scale.startedAt ?? '');
+  if (activeSinceStart || claims.length === scale.replicas) return true;
+  if (scale.claimsBefore !== null && claims.length !== scale.claimsBefore) return true;
+  return claims.some((claim) => claim.deleting || isNew(claim));
+}
+
+function ignored(pool: NodePool, growing: boolean): OperationStatus {
+  const obstacle = obstacleOf(pool);
+  const lack = `Karpenter ${growing ? 'made' : 'removed'} no NodeClaim for ${pool.name} within a minute.`;
+  const gate =
+    'Static pools need its StaticCapacity feature gate, which is off by default: check that it is on and that Karpenter runs.';
+  const cause = obstacle === null ? '' : ` The NodePool is not Ready (${obstacle}).`;
+  return failed('NoNodeClaims', `${lack}${cause} ${gate} The pool still asks for ${pool.replicas ?? 0}.`);
+}
+
+export function statusOf(scale: Scale, seen: Observation, clock: Clock, tally?: Tally): OperationStatus {
+  const { pool, claims } = seen;
+  if (pool?.uid !== scale.uid || pool.deletionTimestamp !== null) {
+    return failed('NotFound', `The NodePool ${scale.pool} was deleted while it was being scaled.`);
+  }
+  if (pool.replicas !== scale.replicas) {
+    const message = `Someone else set the replicas of ${pool.name} to ${pool.replicas ?? 'none'} before ${scale.replicas} was reached. Check the pool.`;
+    return failed('Superseded', message);
+  }
+  const launched = claims.filter(isLaunched).length;
+  if (isMet(scale, { launched, total: claims.length })) return { state: 'succeeded' };
+
+  const age = (Date.parse(seen.serverDate ?? '') - Date.parse(scale.startedAt ?? '')) / 1000;
+  const active =
+    tally?.lastActivity !== undefined && secondsBetween(tally.lastActivity.at, clock.now()) <= age + 1;
+  const growing = claims.length <= scale.replicas;
+  if (age > REACTION_SECONDS && !hasReacted(scale, claims, active)) return ignored(pool, growing);
+  if (!growing)
+    return { state: 'running', progress: `NodeClaims left to remove: ${claims.length - scale.replicas}` };
+  const stuck = claims.find((claim) => !('launched' in claim.reached));
+  const why = stuck?.waitingFor ? `; ${stuck.name} waits for ${stuck.waitingFor}` : '';
+  return { state: 'running', progress: `${launched} of ${scale.replicas} NodeClaims Launched${why}` };
+}
+
+/** When the watch saw the goal met, if it saw it live. Otherwise the polls on either side say more. */
+export async function sightingOf(
+  scale: Scale,
+  ledger: ClaimLedger,
+  clock: Clock,
+): Promise<Sighting | undefined> {
+  const tally = ledger.tallyOf(scale.pool);
+  const deadline = clock.now().mono + CATCH_UP_SECONDS;
+  while (!isMet(scale, tally)) {
+    const left = deadline - clock.now().mono;
+    if (left < 0.001) return undefined;
+    await ledger.changed.wait(clock, left);
+  }
+  const rose = scale.direction === 'down' ? undefined : tally.launchedRoseTo.get(scale.replicas);
+  const fell = scale.direction === 'up' ? undefined : tally.totalFellTo.get(scale.replicas);
+  const last = rose && fell && rose.at.mono < fell.at.mono ? fell : (rose ?? fell);
+  return last?.live ? last : undefined;
+}
