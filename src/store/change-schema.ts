@@ -48,5 +48,5 @@ export const changeSchema: ZodType<Change> = z.discriminatedUnion('action', [
   z.object({ action: z.literal('remove-machines'), pool, machines: z.array(z.string()) }),
   z.object({ action: z.literal('upgrade'), pool, ...upgradeOptions.shape }),
   z.object({ action: z.literal('delete'), pool }),
-  z.object({ action: z.literal('update') }),
+  z.object({ action: z.literal('update'), pool: pool.optional() }),
 ]);

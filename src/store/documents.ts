@@ -17,7 +17,10 @@ export function openDocuments(home: string, warn: (line: string) => void): Docum
   async function read(path: string): Promise<z.infer<typeof envelope> | undefined> {
     const text = await readFile(path, 'utf8')
       .catch(unlessMissing(undefined))
-      .catch((error: unknown) => void warn(storageError(error, path).message));
+      .catch((error: unknown) => {
+        warn(storageError(error, path).message);
+        return undefined;
+      });
     try {
       return text === undefined ? undefined : envelope.parse(JSON.parse(text.trim()));
     } catch {

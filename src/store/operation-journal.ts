@@ -122,6 +122,7 @@ const event: ZodType<OperationEvent> = z.discriminatedUnion('type', [
   eventOf('attached', {
     operation: operation.nullable(),
     age: z.object({ low: number, best: number, high: number }),
+    late: z.boolean(),
   }),
   eventOf('polled', { sentAt: instantSchema, status }),
   eventOf('nodes', { changed: z.array(node), removed: texts, ...seen }),

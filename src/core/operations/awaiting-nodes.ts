@@ -1,17 +1,16 @@
 import { PoolwatchError, problemOf } from '../errors';
-import type { Instant } from '../time/clock';
 import { formatDuration } from '../time/duration';
 import { secondsBetween } from '../time/elapsed';
 import { pause, withTimeout } from '../time/waiting';
 import { readNodeClock } from '../timing/fold';
-import { awaitedProblem, diagnose, keepDiagnosing, readPool } from './diagnosing';
+import { DesiredCount } from './desired-count';
+import { awaitedProblem, diagnose, keepDiagnosing } from './diagnosing';
 import type { PoolNodes } from './pool-nodes';
 import type { Session } from './session';
 
 const GRACE_AFTER_FAILURE_SECONDS = 120;
 /** A met goal stands without the watch's confirmation once it has been down this long. */
 const OUTAGE_PATIENCE_SECONDS = 30;
-const DESIRED_COUNT_SECONDS = 30;
 const LAST_LOOK_SECONDS = 15;
 /** Timers stop in sleep, so the deadline is looked at again this often. */
 const RECHECK_SECONDS = 5;
@@ -25,15 +24,6 @@ export function nodeSecondsLeft(session: Session): number {
   const failed = session.state.controlPlane.state === 'failed';
   const grace = failed ? GRACE_AFTER_FAILURE_SECONDS - secondsSinceControlPlane(session) : Infinity;
   return Math.min(session.secondsLeft(), grace);
-}
-
-/** An upgrade waits for the pool's count as it is now, which an autoscaler may have changed. */
-async function refreshDesiredCount(session: Session): Promise<void> {
-  const { goal } = session.state;
-  const desired = (await readPool(session, session.signal).catch(() => undefined))?.desired ?? null;
-  if (goal?.type === 'upgraded' && desired !== null && desired !== goal.expected) {
-    session.emit({ type: 'goal', goal: { ...goal, expected: desired } });
-  }
 }
 
 /** Lists the nodes once more, so that a deadline is never enforced on stale knowledge. */
@@ -66,15 +56,10 @@ async function enforceDeadline(session: Session, nodes: PoolNodes): Promise<void
 
 async function untilNodeClockStops(session: Session, nodes: PoolNodes): Promise<void> {
   const { services, state, signal } = session;
-  let desiredReadAt: Instant | undefined;
+  const desiredCount = new DesiredCount(session);
   while (!signal.aborted && !state.nodesGivenUp) {
     const controlPlane = state.controlPlane.state;
-    const stale =
-      !desiredReadAt || secondsBetween(desiredReadAt, services.clock.now()) >= DESIRED_COUNT_SECONDS;
-    if (state.goal?.type === 'upgraded' && controlPlane === 'done' && stale) {
-      await refreshDesiredCount(session);
-      desiredReadAt = services.clock.now();
-    }
+    await desiredCount.refreshIfDue();
     const left = nodeSecondsLeft(session);
     if (controlPlane !== 'running' || left <= 0) {
       const clock = readNodeClock(state).reading.state;

@@ -9,7 +9,7 @@ import { releaseCordons } from './cordons';
 import { findLostOperation } from './lost-answer';
 import type { Plan } from './plan';
 import { pollControlPlane } from './polling';
-import { PoolNodes } from './pool-nodes';
+import { PoolNodes, type Joining } from './pool-nodes';
 import type { Session } from './session';
 import { submitChange } from './submit';
 
@@ -23,11 +23,15 @@ async function kubernetesOf(session: Session, known?: Cluster): Promise<KubeClus
 }
 
 /** Syncs the watch and journals the baseline; null, with the reason journalled, if there is no node clock. */
-export async function openNodes(session: Session, cluster: Cluster): Promise<PoolNodes | null> {
+export async function openNodes(
+  session: Session,
+  cluster: Cluster,
+  joining?: Joining,
+): Promise<PoolNodes | null> {
   const { action } = session.intent.change;
   try {
     const kube = action === 'update' || action === 'autoscale' ? null : await kubernetesOf(session, cluster);
-    if (kube) return await PoolNodes.open(session, kube);
+    if (kube) return await PoolNodes.open(session, kube, joining);
     session.emit({ type: 'goal', goal: { type: 'none' } });
   } catch (error) {
     if (!(error instanceof PoolwatchError)) throw error;

@@ -138,6 +138,11 @@ export class Operations {
     const { state } = await this.follow(id);
     const current = (await this.stepsOf(state)).at(-1)?.state ?? state;
     const { intent, operation, controlPlane, request } = current;
+    if (intent.origin !== 'poolwatch') {
+      throw invalid(
+        'Poolwatch only watches this change. Cancel it with the tool that made it, or stop watching.',
+      );
+    }
     const forbidden = this.services.readOnly(intent.cluster);
     if (forbidden !== null) throw invalid(forbidden);
     if (operation && (controlPlane.state === 'running' || controlPlane.state === 'timed-out')) {

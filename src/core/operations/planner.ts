@@ -1,11 +1,9 @@
 import type { Caller } from '../calls/caller';
-import { invalid, PoolwatchError, problemOf, type Problem } from '../errors';
+import { invalid, problemOf } from '../errors';
 import type { Change, ChangeOf } from '../pools/change';
 import type { Cluster, ClusterRef } from '../pools/cluster';
 import { checksFor, healthOf } from '../pools/health';
-import type { KubeCluster } from '../pools/kubernetes';
 import { presentMachines } from '../pools/machines';
-import type { ClusterNode } from '../pools/node';
 import { countOf, type Pool } from '../pools/pool';
 import type { ChangeContext, Provider } from '../pools/provider';
 import { readinessRules } from '../pools/readiness';
@@ -13,6 +11,7 @@ import { compareVersions, resolveVersion } from '../pools/versions';
 import type { Services } from '../services';
 import type { Environment } from '../timing/record';
 import { stepCounts } from '../timing/steps';
+import { lookAtNodes } from './node-look';
 import type { Plan, PlanOptions } from './plan';
 import { checkCreate, checkPoolChange, expectationOf, findPool, sizeFor } from './rules';
 import { chooseLeaving } from './scale-in';
@@ -190,35 +189,10 @@ async function planUpgrade(
   plan.target = { version: to, image: null };
 }
 
-async function lookAtNodes({ services, context }: Planning, plan: Plan, signal?: AbortSignal) {
-  let kube: KubeCluster | null = null;
-  let nodes: ClusterNode[] = [];
-  let problem: Problem | null = null;
-  try {
-    kube = await services.kubernetes(context.cluster, plan.kube);
-    const { daemonSets } = plan.readiness;
-    const watch = await kube?.watchNodes(
-      { changes: () => undefined },
-      { precise: false, daemonSets, signal },
-    );
-    nodes = watch?.items() ?? [];
-    watch?.close();
-  } catch (error) {
-    // A context or kubeconfig that the user named wrongly is bad input, not an outage.
-    if (!(error instanceof PoolwatchError) || error.kind === 'invalid') throw error;
-    problem = problemOf(error);
-  }
-  return { kube, nodes, problem };
-}
-
-async function planNodes(plan: Plan, planning: Planning, { signal }: PlanOptions) {
-  const { provider, calls, context } = planning;
-  const { kube, nodes, problem } = await lookAtNodes(planning, plan, signal);
+async function planNodes(plan: Plan, { services, provider, calls, context }: Planning, options: PlanOptions) {
+  const { daemonSets } = plan.readiness;
+  const { kube, nodes, problem } = await lookAtNodes(services, plan.cluster, { ...options, daemonSets });
   plan.nodesProblem = problem;
-  if (plan.requireNodes && (problem || !kube)) {
-    const cause = problem?.message ?? 'Name the Kubernetes context that its machines join.';
-    throw invalid(`The nodes are required but cannot be watched, so nothing was changed. ${cause}`);
-  }
 
   const { change } = plan;
   const byMachine = change.action === 'scale' && provider.scalesInByMachine;

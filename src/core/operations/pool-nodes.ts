@@ -14,6 +14,20 @@ const MARK_SECONDS = 5;
 /** The mark is a delivery time, and the change itself may be older by a slow round trip. */
 const RESTART_ALLOWANCE = 1;
 
+/** The cluster's nodes at an earlier instant, and every delivery since. */
+export interface EarlierNodes {
+  asOf: Instant;
+  baseline: ClusterNode[];
+  changes: Changes<ClusterNode>[];
+}
+
+/** How a change that is already under way is joined. */
+export interface Joining {
+  /** What a recorder saw before this watch was open, if that reaches back to the change's start. */
+  earlier?: () => EarlierNodes | undefined;
+  afterBaseline(late: boolean): void;
+}
+
 function sameFact(a: NodeFact | undefined, b: NodeFact): boolean {
   return a !== undefined && (Object.keys(b) as (keyof NodeFact)[]).every((key) => a[key] === b[key]);
 }
@@ -31,9 +45,9 @@ export class PoolNodes {
   ) {}
 
   /** Resolves when the watch is synced, and the baseline or what changed since the last session is journalled. */
-  static async open(session: Session, kube: KubeCluster): Promise<PoolNodes> {
+  static async open(session: Session, kube: KubeCluster, joining?: Joining): Promise<PoolNodes> {
     const nodes = new PoolNodes(session, kube);
-    await nodes.watchNodes();
+    await nodes.watchNodes(joining);
     await nodes.watchClaims().catch((error: unknown) => {
       if (!session.signal.aborted)
         session.warn(`The node claims cannot be timed. ${problemOf(error).message}`);
@@ -54,7 +68,7 @@ export class PoolNodes {
     this.claimWatch?.close();
   }
 
-  private async watchNodes(): Promise<void> {
+  private async watchNodes(joining?: Joining): Promise<void> {
     const { session } = this;
     const { state, signal, intent } = session;
     this.nodeWatch = await this.kube.watchNodes(
@@ -72,7 +86,11 @@ export class PoolNodes {
     );
     const items = this.items();
     if (!state.nodesCurrentAsOf) {
-      session.emit({ type: 'baseline', nodes: items.map((node) => this.factOf(node)) });
+      const earlier = joining?.earlier?.();
+      const baseline = earlier?.baseline.filter((node) => this.counts(node)) ?? items;
+      session.emit({ type: 'baseline', nodes: baseline.map((node) => this.factOf(node)) }, earlier?.asOf);
+      joining?.afterBaseline(earlier === undefined);
+      for (const changes of earlier?.changes ?? []) this.journal(changes);
       return;
     }
     const present = new Set(items.map(({ name }) => name));
@@ -104,7 +122,9 @@ export class PoolNodes {
       const ours = state.claims.has(name) || sinceZero?.holds(reached.created) === true;
       if ('ready' in reached && !ours) settled.add(name);
     }
-    if (zero) journal(claims, this.sinceLastSession(state.nodesCurrentAsOf ?? intent.at));
+    if (!sinceZero) return;
+    const seen = this.sinceLastSession(state.nodesCurrentAsOf ?? intent.at);
+    journal(claims, state.claims.size === 0 ? { ...seen, allowance: sinceZero.high } : seen);
   }
 
   private mark(asOf: Instant): void {

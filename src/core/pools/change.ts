@@ -47,7 +47,8 @@ export type Change =
   /** `to` is a version or `target`; `image` asks for the latest node image instead. */
   | ({ action: 'upgrade'; pool: string; to?: string; image?: boolean } & SurgeOptions)
   | { action: 'delete'; pool: string }
-  | { action: 'update'; pool?: undefined };
+  /** Of the cluster. Only someone else's change to a pool's settings has a pool. */
+  | { action: 'update'; pool?: string };
 
 export type ChangeOf<Action extends Change['action']> = Extract<Change, { action: Action }>;
 

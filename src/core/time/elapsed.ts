@@ -21,6 +21,13 @@ export function addSpans(a: Span, b: Span): Span {
   return { low: a.low + b.low, best: a.best + b.best, high: a.high + b.high };
 }
 
+/** What two brackets of one time have in common; undefined if they disagree. */
+export function overlap(a: Span, b: { low: number; high: number }): Span | undefined {
+  const low = Math.max(a.low, b.low);
+  const high = Math.min(a.high, b.high);
+  return low <= high ? between(low, high) : undefined;
+}
+
 /**
  * The time between two instants, across sleep, restarts and steps of the wall clock. Uptime is the referee:
  * it runs through sleep and ignores steps, so it says which of the two finer clocks to believe.

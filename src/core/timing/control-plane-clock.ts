@@ -1,5 +1,5 @@
 import type { OperationStatus } from '../pools/provider';
-import { between, type Span } from '../time/elapsed';
+import { between, overlap } from '../time/elapsed';
 import { stoppedReading } from './reading';
 import type { ClockReading } from './record';
 import type { Zero } from './zero';
@@ -20,12 +20,6 @@ export interface ControlPlaneEvidence {
   status: OperationStatus & { state: keyof typeof STATES };
   /** The two polls lie on either side of a restart. */
   recovered: boolean;
-}
-
-function overlap(a: Span, b: { low: number; high: number }): Span | undefined {
-  const low = Math.max(a.low, b.low);
-  const high = Math.min(a.high, b.high);
-  return low <= high ? between(low, high) : undefined;
 }
 
 /**

@@ -83,8 +83,11 @@ export type EventBody =
   | { type: 'answer-lost'; error: Problem }
   /** The operation was looked up after its answer was lost, or after its handle expired. */
   | { type: 'adopted'; operation: CloudOperation }
-  /** Someone else's change, which began `age` before this event. An autoscaler's has no operation. */
-  | { type: 'attached'; operation: CloudOperation | null; age: Span }
+  /**
+   * Someone else's change, which began `age` before this event. An autoscaler's has no operation. It is `late`
+   * unless the baseline is from before it began, with every change since then to follow.
+   */
+  | { type: 'attached'; operation: CloudOperation | null; age: Span; late: boolean }
   | { type: 'polled'; sentAt: Instant; status: OperationStatus }
   | ({ type: 'nodes'; changed: NodeFact[]; removed: string[] } & Omit<Sighting, 'at'>)
   | ({ type: 'claims'; changed: ClaimFact[] } & Omit<Sighting, 'at'>)

@@ -51,7 +51,7 @@ export function recordOf(state: OperationState, live = true): OperationRecord {
     warnings: [...state.warnings, ...warnings, ...(state.interruption ? [state.interruption.message] : [])],
     request: intent.change,
     from: intent.from,
-    to: intent.to,
+    to: intent.origin === 'poolwatch' ? intent.to : (nodes.expected ?? intent.to),
     operationId: state.operation?.operationId ?? null,
     correlationId: state.operation?.correlationId ?? null,
     ...state.environment,

@@ -23,8 +23,8 @@ export class NodeLedger {
   private leaving: ReadonlySet<string> = new Set();
 
   /** Forgets what came before: a new attempt has a new zero. */
-  restart(goal: Goal): void {
-    this.leaving = new Set(goal.type === 'at-most' ? goal.leaving : []);
+  restart(goal: Goal | null): void {
+    this.leaving = new Set(goal?.type === 'at-most' ? goal.leaving : []);
     this.counts = { ...NO_NODES };
     for (const node of this.nodes.values()) count(this.counts, node, this.leaving, 1);
     this.atZero = { ...this.counts };
@@ -33,7 +33,7 @@ export class NodeLedger {
   }
 
   /** Takes the nodes as first seen some time after zero. */
-  joinLate(goal: Goal, moment: Moment): void {
+  joinLate(goal: Goal | null, moment: Moment): void {
     this.restart(goal);
     this.atZero = null;
     const fresh = [...this.nodes.values()].filter((node) => moment.holds(node.createdAt));

@@ -115,8 +115,7 @@ export class OperationState {
         this.nodesCurrentAsOf = event.at;
         break;
       case 'nodes':
-        this.ledger.apply(event.changed, event.removed, this.zero?.sighted(event) ?? null);
-        if (event.live) this.nodesCurrentAsOf = event.since;
+        this.changeNodes(event);
         break;
       case 'watching':
         this.nodesCurrentAsOf = event.asOf;
@@ -174,13 +173,21 @@ export class OperationState {
     }
   }
 
+  private changeNodes(event: EventOf<'nodes'>): void {
+    const moment = this.zero?.sighted(event) ?? null;
+    const beforeZero = moment !== null && moment.high < 0;
+    this.ledger.apply(event.changed, event.removed, beforeZero ? null : moment);
+    if (beforeZero) this.ledger.restart(this.goal);
+    if (event.live) this.nodesCurrentAsOf = event.since;
+  }
+
   private startAttempt(at: Instant): void {
     this.countWait(at);
     this.attempt = { at, throttled: false };
     this.request = 'in-flight';
     this.progress = null;
     this.zero = new Zero(at);
-    this.ledger.restart(this.goal ?? { type: 'none' });
+    this.ledger.restart(this.goal);
   }
 
   private countWait(until: Instant): void {
@@ -211,12 +218,13 @@ export class OperationState {
     if (event.type === 'accepted') this.acceptedSeconds = answered.best;
   }
 
-  private attach({ at, age, operation }: EventOf<'attached'>): void {
+  private attach({ at, age, operation, late }: EventOf<'attached'>): void {
     this.request = 'accepted';
     this.operation = operation;
     this.zero = new Zero(at, age);
     this.start = { low: age.low - age.best, high: age.high - age.best };
-    this.ledger.joinLate(this.goal ?? { type: 'none' }, this.zero.before(at));
+    if (late) this.ledger.joinLate(this.goal, this.zero.before(at));
+    else this.ledger.restart(this.goal);
     if (!operation) this.controlPlane = blankReading('not-applicable');
   }
 

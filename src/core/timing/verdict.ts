@@ -31,7 +31,7 @@ export function titleOf({
     case 'delete':
       return `Delete ${request.pool}`;
     case 'update':
-      return `Update ${shortName(cluster)}`;
+      return `Update ${request.pool ?? shortName(cluster)}`;
   }
 }
 

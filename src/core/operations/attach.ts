@@ -1,0 +1,183 @@
+import { invalid } from '../errors';
+import type { Change, OperationKind } from '../pools/change';
+import type { Cluster, ClusterRef } from '../pools/cluster';
+import type { ClusterNode } from '../pools/node';
+import type { Pool } from '../pools/pool';
+import type { FoundOperation, Provider, UpgradeTarget } from '../pools/provider';
+import { readinessRules } from '../pools/readiness';
+import { compareVersions } from '../pools/versions';
+import type { Instant } from '../time/clock';
+import { exactly, type Span } from '../time/elapsed';
+import type { Goal } from '../timing/events';
+import { Zero } from '../timing/zero';
+import { goalOfScale, targetOf } from './desired-count';
+import { openNodes, runClocks } from './lifecycle';
+import { cloudOperationOf } from './lost-answer';
+import { lookAtNodes } from './node-look';
+import { listOperations, narrowAge } from './operation-age';
+import type { Operations, Running } from './operations';
+import type { PlanOptions } from './plan';
+import { defaultTimeout, environmentOf } from './planner';
+import type { EarlierNodes } from './pool-nodes';
+import { findPool } from './rules';
+
+export type WatchingOptions = Pick<
+  PlanOptions,
+  'timeoutSeconds' | 'readyWhen' | 'kube' | 'signal' | 'requireNodes'
+>;
+
+/** Someone else's change to a pool, as far as it can be made out. */
+export interface ObservedChange {
+  cluster: Cluster;
+  /** As last read; a deleted pool is gone by now. */
+  pool: Pool;
+  kind: OperationKind;
+  from: number | null;
+  to: number | null;
+  /** The pool's nodes now. */
+  nodes: ClusterNode[];
+  operation: FoundOperation | null;
+  /** Zero lies `age` before `at`. It is the cloud's own start if `dated`, and else the first sign. */
+  start: { at: Instant; age: Span; dated: boolean };
+  earlier?: () => EarlierNodes | undefined;
+}
+
+/** The newest version about, if any node lacks it; else the pool's image, if any node lacks that. */
+function upgradeTargetOf({ pool, nodes }: ObservedChange, provider: Provider): UpgradeTarget {
+  const versions = [pool.version, ...nodes.map((node) => node.kubeletVersion?.replace(/^v/, ''))];
+  const [version = null] = versions.flatMap((one) => one ?? []).sort((a, b) => compareVersions(b, a));
+  const byImage = { version: null, image: pool.image };
+  const lacks = (target: UpgradeTarget) => nodes.some((node) => !provider.judge(node, target).onTarget);
+  return !lacks({ version, image: null }) && lacks(byImage) ? byImage : { version, image: null };
+}
+
+function changeOf({ kind, pool, to }: ObservedChange, target: UpgradeTarget | null): Change {
+  switch (kind) {
+    case 'create':
+      return { action: 'create', pool: pool.name };
+    case 'scale':
+      return { action: 'scale', pool: pool.name, count: to ?? 0 };
+    case 'upgrade':
+      return {
+        action: 'upgrade',
+        pool: pool.name,
+        ...(target?.image ? { image: true } : target?.version ? { to: target.version } : {}),
+      };
+    case 'delete':
+      return { action: 'delete', pool: pool.name };
+    case 'update':
+      return { action: 'update', pool: pool.name };
+  }
+}
+
+function goalOf({ kind, pool, from, to }: ObservedChange): Goal {
+  if (kind === 'delete') return { type: 'at-most', expected: 0, poweredOnly: false, leaving: [] };
+  if (kind === 'update' || to === null) return { type: 'none' };
+  return kind === 'upgrade' ? { type: 'upgraded', expected: to } : goalOfScale(from, to, pool);
+}
+
+/** Times a change that someone else is making. It only reads. */
+export async function observe(
+  operations: Operations,
+  observed: ObservedChange,
+  options: WatchingOptions,
+): Promise<Running> {
+  const { services } = operations;
+  const { cluster, pool, from, to, operation, start, earlier } = observed;
+  const provider = await services.provider(cluster.ref);
+  const target = observed.kind === 'upgrade' ? upgradeTargetOf(observed, provider) : null;
+  const change = changeOf(observed, target);
+  const undated = `${provider.cloud} does not say when this began, so the clocks count from its first sign.`;
+  const intent = {
+    origin: start.dated ? ('attached' as const) : ('noticed' as const),
+    cluster: cluster.ref,
+    cloud: provider.cloud,
+    ...{ change, from, to, target, onlySize: null },
+    environment: environmentOf(cluster, pool),
+    // The timeout is for the watching, however long the change had run before it.
+    timeoutSeconds: (options.timeoutSeconds ?? defaultTimeout(change, to)) + start.age.best,
+    readiness: readinessRules(options.readyWhen ?? [], services.settings().startupTaints),
+    kube: options.kube ?? {},
+    warnings: operation && !start.dated ? [undated] : [],
+  };
+  return operations.begin(intent, async (session) => {
+    const begin = (late: boolean) => {
+      const at = services.clock.now();
+      const age = new Zero(start.at, start.age).place(at);
+      session.emit({ type: 'attached', operation: operation && cloudOperationOf(operation), age, late }, at);
+    };
+    const afterBaseline = (late: boolean) => {
+      session.emit({ type: 'goal', goal: goalOf(observed) });
+      begin(late);
+    };
+    const nodes = await openNodes(session, cluster, { earlier, afterBaseline });
+    try {
+      if (!session.state.zero) begin(true);
+      await runClocks(session, nodes);
+    } finally {
+      nodes?.close();
+    }
+  });
+}
+
+/** Where the cloud does not name the kind, a count that the nodes do not match makes it a scale. */
+export function kindOfFound({ kind }: FoundOperation, from: number | null, to: number | null): OperationKind {
+  return kind ?? (from !== null && to !== null && from !== to ? 'scale' : 'update');
+}
+
+export function countsOf(kind: OperationKind, from: number | null, to: number | null) {
+  if (kind === 'create') return { from: 0, to };
+  return { from: kind === 'upgrade' ? to : from, to: kind === 'delete' ? 0 : to };
+}
+
+/** The pool's nodes before a change that began at `start`, going by their own timestamps. */
+export function countBefore(nodes: ClusterNode[], start: ObservedChange['start'], now: Instant): number {
+  const since = new Zero(start.at, start.age).before(now);
+  return nodes.filter((node) => !since.holds(node.createdAt)).length;
+}
+
+/** Times the operation that is running on a pool, with read rights only. */
+export async function attach(
+  operations: Operations,
+  ref: ClusterRef,
+  poolName: string,
+  options: WatchingOptions = {},
+): Promise<Running> {
+  const { services } = operations;
+  const { daemonSets } = readinessRules(options.readyWhen ?? [], []);
+  const provider = await services.provider(ref);
+  const { signal } = options;
+  const calls = services.pacer.caller({ signal });
+  const cluster = await provider.cluster(calls, ref);
+  const pool = findPool(await provider.pools(calls, cluster.ref), poolName, cluster);
+  const listed = await listOperations(services, cluster.ref, pool.name, signal);
+  const running = listed.find(({ operation }) => operation.status.state === 'running');
+  const look = await lookAtNodes(services, cluster, { ...options, daemonSets });
+  const nodes = look.nodes.filter((node) => provider.owns(cluster.ref, pool.name, node));
+  const to = targetOf(pool);
+  const watched = look.kube !== null && look.problem === null;
+  const unsettled =
+    watched &&
+    to !== null &&
+    (nodes.filter((node) => node.ready).length < to || (nodes.length > to && !pool.deallocates));
+  if (!running && !(unsettled && (pool.autoscale !== null || pool.desired === null))) {
+    throw invalid(
+      `No operation is running on ${pool.name}. Attach while one is, or record the cluster to catch the next.`,
+    );
+  }
+
+  const aged = running && (await narrowAge(services, { ref: cluster.ref, pool: pool.name, signal }, running));
+  const now = services.clock.now();
+  const start = aged?.age
+    ? { at: aged.at, age: aged.age, dated: true }
+    : { at: now, age: exactly(0), dated: false };
+  const settled = nodes.length > (to ?? 0) ? nodes.length : nodes.filter((node) => node.ready).length;
+  const before = !watched ? null : start.dated ? countBefore(nodes, start, now) : settled;
+  const operation = running?.operation ?? null;
+  const kind = operation ? kindOfFound(operation, before, to) : 'scale';
+  return observe(
+    operations,
+    { cluster, pool, kind, ...countsOf(kind, before, to), nodes, operation, start },
+    options,
+  );
+}

@@ -1,0 +1,88 @@
+import { countBefore, countsOf, kindOfFound, type ObservedChange } from '../operations/attach';
+import { targetOf } from '../operations/desired-count';
+import type { AgedOperation } from '../operations/operation-age';
+import type { OperationKind } from '../pools/change';
+import type { ClusterNode } from '../pools/node';
+import type { Pool } from '../pools/pool';
+import type { Instant, Sighting } from '../time/clock';
+import { elapsed } from '../time/elapsed';
+import type { Direction } from './signs';
+
+/** A pool as it was when nothing unrecorded was happening to it. */
+export interface Quiet {
+  /** Undefined for a pool that did not exist. */
+  pool: Pool | undefined;
+  count: number | null;
+  asOf: Instant;
+}
+
+export interface Evidence {
+  quiet: Quiet;
+  /** Undefined for a pool that is gone. */
+  pool: Pool | undefined;
+  readAt: Instant;
+  nodes: ClusterNode[] | null;
+  sign(direction: Direction): Sighting | undefined;
+  /** The pool's nodes `seconds` before `at`, if they are remembered. */
+  nodesBefore(at: Instant, seconds: number): ClusterNode[] | undefined;
+}
+
+type Reading = Pick<ObservedChange, 'kind' | 'from' | 'to' | 'start' | 'operation'>;
+
+/** What differs between two reads of a pool; undefined if nothing that moves nodes does. */
+function visibleKind({ quiet, pool }: Evidence): OperationKind | undefined {
+  if (!pool) return 'delete';
+  if (!quiet.pool) return 'create';
+  if (pool.version !== quiet.pool.version || pool.image !== quiet.pool.image) return 'upgrade';
+  return targetOf(pool) === quiet.count ? undefined : 'scale';
+}
+
+export function showsChange(evidence: Evidence): boolean {
+  const { pool, quiet } = evidence;
+  const edited = pool?.configuration !== quiet.pool?.configuration;
+  const signed = (evidence.sign('up') ?? evidence.sign('down')) !== undefined;
+  return visibleKind(evidence) !== undefined || pool?.activity === 'changing' || edited || signed;
+}
+
+/** Zero is when the sign was seen. The change itself may be as old as our last look, which the bounds allow for. */
+function startAtSign(evidence: Evidence, direction: Direction): ObservedChange['start'] {
+  const { readAt, quiet } = evidence;
+  const sign = evidence.sign(direction);
+  const at = sign?.at ?? readAt;
+  const high = sign ? elapsed(sign.since, at).high + sign.allowance : elapsed(quiet.asOf, at).high;
+  return { at, age: { low: 0, best: 0, high }, dated: false };
+}
+
+export function readOperation(evidence: Evidence, { operation, at, age }: AgedOperation): Reading {
+  const { quiet, pool, nodes, readAt } = evidence;
+  const to = pool ? targetOf(pool) : 0;
+  const start = age
+    ? { at, age, dated: true }
+    : startAtSign(evidence, (to ?? 0) < (quiet.count ?? 0) ? 'down' : 'up');
+  // A change that began before the recording had moved the count before we first read it.
+  const from =
+    quiet.count === to && nodes
+      ? (evidence.nodesBefore(start.at, start.age.high)?.length ?? countBefore(nodes, start, readAt))
+      : quiet.count;
+  const kind = operation.kind ?? visibleKind(evidence) ?? kindOfFound(operation, from, to);
+  return { kind, ...countsOf(kind, from, to), start, operation };
+}
+
+/** A change with no cloud operation, such as an autoscaler's; undefined if the signs do not yet add up to one. */
+export function readSigns(evidence: Evidence): Reading | undefined {
+  const { quiet, pool, nodes } = evidence;
+  const kind = visibleKind(evidence);
+  const target = pool ? targetOf(pool) : 0;
+  if (kind) {
+    const start = startAtSign(evidence, (target ?? 0) < (quiet.count ?? 0) ? 'down' : 'up');
+    return { kind, ...countsOf(kind, quiet.count, target), start, operation: null };
+  }
+  if (!pool || !nodes || !evidence.sign('up')) return undefined;
+  // The count stands still when a lost machine is replaced, and can lag behind an autoscaler.
+  const start = startAtSign(evidence, 'up');
+  const from = evidence.nodesBefore(start.at, start.age.high)?.length;
+  const to = pool.autoscale ? Math.max(target ?? 0, nodes.length) : target;
+  return from !== undefined && to !== null && from < to
+    ? { kind: 'scale', from, to, start, operation: null }
+    : undefined;
+}

@@ -1,0 +1,240 @@
+import { messageOf, PoolwatchError } from '../errors';
+import { observe, type WatchingOptions } from '../operations/attach';
+import { targetOf } from '../operations/desired-count';
+import { identityOf } from '../operations/lost-answer';
+import { listOperations, narrowAge, type AgedOperation } from '../operations/operation-age';
+import type { Operations, Running } from '../operations/operations';
+import type { Cluster } from '../pools/cluster';
+import { healthOf } from '../pools/health';
+import type { Changes, Subscription } from '../pools/kubernetes';
+import type { ClusterNode } from '../pools/node';
+import type { Health, Pool } from '../pools/pool';
+import type { Provider } from '../pools/provider';
+import type { Instant, Sighting } from '../time/clock';
+import { elapsed } from '../time/elapsed';
+import { Bell, pause } from '../time/waiting';
+import { latestOperation } from './accounted';
+import { readOperation, readSigns, showsChange, type Evidence, type Quiet } from './interpret';
+import type { NodeMemory } from './node-memory';
+import { Signs, type Direction } from './signs';
+
+/** The pools are read this often, and sooner at a sign in Kubernetes, though never twice within the lesser time. */
+const POLL_SECONDS = 10;
+const LEAST_POLL_SECONDS = 2;
+
+export interface RecorderParts {
+  operations: Operations;
+  provider: Provider;
+  cluster: Cluster;
+  options: WatchingOptions;
+  /** Undefined while Kubernetes cannot be watched. */
+  memory(): NodeMemory | undefined;
+  onOperation(running: Running): void;
+  signal: AbortSignal;
+}
+
+/** Turns what others do to one provider's pools into operations, one at a time for each pool. */
+export class PoolRecorder {
+  readonly health = new Map<string, Health['status']>();
+  private readonly quiet = new Map<string, Quiet>();
+  /** By pool: the cloud operation last recorded or found to be journalled already. */
+  private readonly accounted = new Map<string, string>();
+  private readonly busy = new Set<string>();
+  private readonly signs = new Signs();
+  private readonly bell = new Bell();
+  private signed = false;
+  private lastLook: Instant | undefined;
+  private looking: Promise<void> = Promise.resolve();
+
+  constructor(private readonly parts: RecorderParts) {}
+
+  poolOf(node: ClusterNode): string | undefined {
+    const { provider, cluster } = this.parts;
+    return [...this.quiet.keys()].find((pool) => provider.owns(cluster.ref, pool, node));
+  }
+
+  nodesChanged(
+    { changed, removed, seen }: Changes<ClusterNode>,
+    known: ReadonlyMap<string, ClusterNode>,
+  ): void {
+    for (const node of removed) this.note(this.poolOf(node), 'down', seen);
+    for (const node of changed) {
+      const before = known.get(node.name);
+      if (!before) this.note(this.poolOf(node), 'up', seen);
+      else if (node.cordoned && !before.cordoned) this.note(this.poolOf(node), 'down', seen);
+    }
+  }
+
+  /** Under Karpenter a claim is the first sign, well before its node. */
+  async watchClaims(): Promise<Pick<Subscription<unknown>, 'close'> | undefined> {
+    const { provider, cluster, signal } = this.parts;
+    const known = new Set<string>();
+    const watch = await provider.watchClaims?.(
+      cluster.ref,
+      {
+        changes: ({ changed, removed, seen }) => {
+          for (const { name, pool } of removed) if (known.delete(name)) this.note(pool, 'down', seen);
+          for (const { name, pool } of changed) if (!known.has(name)) this.note(pool, 'up', seen);
+          for (const { name } of changed) known.add(name);
+        },
+      },
+      { precise: true, signal },
+    );
+    for (const { name } of watch?.items() ?? []) known.add(name);
+    return watch;
+  }
+
+  /** Reads the pools until the signal aborts. A failed read is told once and tried again. */
+  async keepLooking(): Promise<void> {
+    const { operations, cluster, signal } = this.parts;
+    const { clock } = operations.services;
+    let lastFailure = '';
+    for (;;) {
+      await pause(clock, LEAST_POLL_SECONDS, signal);
+      if (!this.signed) await this.bell.wait(clock, POLL_SECONDS - LEAST_POLL_SECONDS, signal);
+      if (signal.aborted) return;
+      this.signed = false;
+      const failure = await this.look().then(() => '', messageOf);
+      if (failure && failure !== lastFailure)
+        operations.services.log(`Recording ${cluster.name}: ${failure}`);
+      lastFailure = failure;
+    }
+  }
+
+  /** Reads the pools once, after any reading under way, and starts timing those that have changed. */
+  look(): Promise<void> {
+    this.looking = this.looking.catch(() => undefined).then(() => this.lookNow());
+    return this.looking;
+  }
+
+  private note(pool: string | null | undefined, direction: Direction, seen: Sighting): void {
+    if (pool == null || this.busy.has(pool) || !this.signs.note(pool, direction, seen)) return;
+    this.signed = true;
+    this.bell.ring();
+  }
+
+  private async lookNow(): Promise<void> {
+    const { operations, provider, cluster, signal } = this.parts;
+    const { services } = operations;
+    const asked = services.clock.now();
+    const busyBefore = new Set(this.busy);
+    const pools = new Map(
+      (await provider.pools(services.pacer.caller({ signal }), cluster.ref)).map((pool) => [pool.name, pool]),
+    );
+    const readAt = services.clock.now();
+    for (const [name, pool] of pools) {
+      this.health.set(name, (await healthOf(services, pool)).status);
+      if (this.quiet.has(name)) continue;
+      const { lastLook } = this;
+      this.quiet.set(
+        name,
+        lastLook
+          ? { pool: undefined, count: 0, asOf: lastLook }
+          : { pool, count: targetOf(pool), asOf: asked },
+      );
+    }
+    this.lastLook = asked;
+    const considered = [...this.quiet].filter(([name]) => !busyBefore.has(name) && !this.busy.has(name));
+    await Promise.all(
+      considered.map(([name, quiet]) =>
+        this.consider(name, this.evidenceOf(name, quiet, pools.get(name), readAt), asked),
+      ),
+    );
+  }
+
+  private evidenceOf(name: string, quiet: Quiet, pool: Pool | undefined, readAt: Instant): Evidence {
+    const { provider, cluster } = this.parts;
+    const memory = this.parts.memory();
+    const own = (nodes: Iterable<ClusterNode>) =>
+      [...nodes].filter((node) => provider.owns(cluster.ref, name, node));
+    return {
+      quiet,
+      pool,
+      readAt,
+      get nodes() {
+        return memory ? own(memory.current.values()) : null;
+      },
+      sign: (direction) => this.signs.of(name, direction, readAt),
+      nodesBefore: (at, seconds) => {
+        const earlier = memory?.since(at, seconds);
+        return earlier && own(earlier.baseline);
+      },
+    };
+  }
+
+  private settle(
+    name: string,
+    pool: Pool | undefined,
+    asOf: Instant,
+    count = pool ? targetOf(pool) : 0,
+  ): void {
+    if (pool) this.quiet.set(name, { pool, count, asOf });
+    else for (const byPool of [this.quiet, this.accounted]) byPool.delete(name);
+  }
+
+  private async consider(name: string, evidence: Evidence, asked: Instant): Promise<void> {
+    const { operations, cluster, options, signal } = this.parts;
+    const { pool, quiet } = evidence;
+    const subject = pool ?? quiet.pool;
+    if (!subject || !showsChange(evidence)) return this.settle(name, pool, asked);
+
+    const found = await this.newOperation(name, quiet);
+    const latest = await latestOperation(operations, cluster.ref, name);
+    const sameOperation =
+      found !== undefined &&
+      latest?.operationId === found.operation.operationId &&
+      latest.operationId !== null;
+    const sameResult =
+      !found &&
+      latest?.origin === 'poolwatch' &&
+      latest.to === (pool ? targetOf(pool) : 0) &&
+      latest.outcome === 'succeeded';
+    if (found) this.accounted.set(name, identityOf(found.operation));
+    if (latest?.outcome === 'running' || sameOperation || (sameResult && latest.from === quiet.count)) {
+      this.signs.clear(name);
+      return this.settle(name, pool, asked);
+    }
+
+    const aged =
+      found && (await narrowAge(operations.services, { ref: cluster.ref, pool: name, signal }, found));
+    const reading = aged ? readOperation(evidence, aged) : readSigns(evidence);
+    if (!reading) return this.settle(name, pool, asked);
+    const earlier = () => this.parts.memory()?.since(reading.start.at, reading.start.age.high);
+    const running = await observe(
+      operations,
+      { cluster, pool: subject, nodes: evidence.nodes ?? [], earlier, ...reading },
+      options,
+    );
+    this.busy.add(name);
+    this.signs.clear(name);
+    this.parts.onOperation(running);
+    void running.done.then((record) => {
+      const gone =
+        record.kind === 'delete' &&
+        record.controlPlane.state !== 'failed' &&
+        record.controlPlane.state !== 'cancelled';
+      const after = { ...subject, version: record.kubernetesVersion, image: record.nodeImage };
+      this.settle(name, gone ? undefined : after, asked, record.to);
+      this.busy.delete(name);
+    });
+  }
+
+  /** The cloud's operation behind a change: one that is running, or else began since the pool was last quiet. */
+  private async newOperation(name: string, quiet: Quiet): Promise<AgedOperation | undefined> {
+    const { operations, cluster, signal } = this.parts;
+    const listed = await listOperations(operations.services, cluster.ref, name, signal).catch(
+      (error: unknown) => {
+        if (error instanceof PoolwatchError && ['forbidden', 'not-found'].includes(error.kind)) return [];
+        throw error;
+      },
+    );
+    const accounted = listed.find(({ operation }) => identityOf(operation) === this.accounted.get(name));
+    const isNew = ({ operation, at, age }: AgedOperation) =>
+      operation.status.state === 'running' ||
+      (age !== null &&
+        age.low <= elapsed(quiet.asOf, at).high &&
+        age.best < (accounted?.age?.best ?? Infinity));
+    const candidates = listed.filter((one) => one !== accounted && isNew(one));
+    return candidates.sort((a, b) => (b.age?.best ?? 0) - (a.age?.best ?? 0))[0];
+  }
+}
