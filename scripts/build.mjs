@@ -3,15 +3,19 @@ import { build } from 'esbuild';
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { noticesFor } from './notices.mjs';
 
 const root = resolve(import.meta.dirname, '..');
 const outdir = resolve(root, process.env.POOLWATCH_DIST ?? 'dist');
+const debug = process.argv.includes('--debug');
 const present = (entries) =>
   Object.fromEntries(Object.entries(entries).filter(([, f]) => existsSync(join(root, f))));
 const common = {
   absWorkingDir: root,
   bundle: true,
-  minify: true,
+  minify: !debug,
+  sourcemap: debug,
+  metafile: true,
   logLevel: 'warning',
   legalComments: 'none',
 };
@@ -38,7 +42,7 @@ exports.deactivate = () => extension?.deactivate?.();
 
 await rm(outdir, { recursive: true, force: true });
 await mkdir(outdir, { recursive: true });
-await Promise.all([
+const [hosts, panels] = await Promise.all([
   build({
     ...common,
     entryPoints: present({ extension: 'src/extension.ts', cli: 'src/cli/main.ts' }),
@@ -62,4 +66,8 @@ await Promise.all([
   writeFile(join(outdir, 'extension.js'), extensionEntry),
   writeFile(join(outdir, 'poolwatch.js'), `#!/usr/bin/env node\nvoid import('./node/cli.mjs');\n`),
 ]);
+await writeFile(
+  join(outdir, 'THIRD-PARTY-NOTICES.txt'),
+  await noticesFor(root, [hosts.metafile, panels.metafile]),
+);
 await chmod(join(outdir, 'poolwatch.js'), 0o755);

@@ -1,5 +1,3 @@
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import type { Documents, OperationJournal } from '../core/journal';
 import { Operations } from '../core/operations/operations';
 import type { Plan, PlanOptions } from '../core/operations/plan';
@@ -15,6 +13,7 @@ import type { Transport } from '../network/transport';
 import type { AzureSignIn } from '../providers/provider-host';
 import { openDocuments } from '../store/documents';
 import { openOperationJournal } from '../store/operation-journal';
+import { homeOf } from './home';
 import { wireServices, type WiredServices } from './services';
 import { systemClock } from './system-clock';
 
@@ -53,10 +52,6 @@ export interface Engine {
   services: WiredServices;
   operations: Operations;
   plan(ref: ClusterRef, change: Change, options?: PlanOptions): Promise<Plan>;
-}
-
-export function homeOf(env: Host['env']): string {
-  return env.POOLWATCH_HOME || join(homedir(), '.poolwatch');
 }
 
 /** The sandbox is reached as any private endpoint is, so no provider knows of it; real credentials stay out. */
