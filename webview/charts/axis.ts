@@ -1,0 +1,49 @@
+import { range, tickStep } from 'd3-array';
+import { scaleLinear } from 'd3-scale';
+
+/** Places values along a track, and names its evenly spaced ticks. */
+export interface Axis {
+  /** From 0 to 100. */
+  at(value: number): number;
+  ticks: { value: number; label: string }[];
+  end: number;
+}
+
+const MOST_STEPS = 6;
+const CLOCK_STEPS = [5, 10, 15, 20, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 3600, 7200, 10_800, 21_600];
+const DAY = 86_400;
+
+function stepFor(span: number, most: number): number {
+  if (span <= 12) return tickStep(0, span, most - 2);
+  return CLOCK_STEPS.find((step) => step * most >= span) ?? Math.ceil(span / most / DAY) * DAY;
+}
+
+/** From `start` or before it to `longest` seconds or beyond, in steps that a clock would have. */
+export function timeAxis(longest: number, { start = 0, most = MOST_STEPS } = {}): Axis {
+  const step = stepFor(Math.max(longest - start, 1), most);
+  const first = Math.floor(start / step);
+  const last = Math.max(first + 1, Math.ceil(longest / step));
+  const [size, unit] = step >= 3600 ? [3600, 'h'] : step >= 60 ? [60, 'min'] : [1, 's'];
+  const ticks = range(first, last + 1).map((index) => ({
+    value: index * step,
+    label: index === 0 ? '0' : `${Number(((index * step) / size).toFixed(2))} ${unit}`,
+  }));
+  return { at: scaleLinear([first * step, last * step], [0, 100]).clamp(true), ticks, end: last * step };
+}
+
+/** With room for a running clock to go on until the host's next word. */
+export function liveAxis(longest: number, running: boolean): Axis {
+  return timeAxis(running ? Math.max(10, longest * 1.08 + 2) : longest * 1.01);
+}
+
+/** For samples, which are points and so need no zero. */
+export function sampleAxis(values: readonly number[]): Axis {
+  const low = values.reduce((a, b) => Math.min(a, b), values[0] ?? 0);
+  const high = values.reduce((a, b) => Math.max(a, b), 0);
+  const margin = Math.max((high - low) * 0.05, high * 0.02);
+  return timeAxis(high + margin, { start: Math.max(0, low - margin), most: 5 });
+}
+
+export function percent(value: number): string {
+  return `${value.toFixed(3)}%`;
+}

@@ -1,0 +1,106 @@
+import type { ComparedSide, Comparison, ComparisonReport } from '../../src/core/analysis/comparison';
+import { listOf } from '../../src/core/text';
+import { formatDuration } from '../../src/core/time/duration';
+import { sampleAxis } from '../charts/axis';
+import { Chart, Row, Ticks } from '../charts/chart';
+import { ClockLabel } from '../charts/clocks';
+import { Strip } from '../charts/strip';
+import { CopyButton } from '../parts/controls';
+import { Status } from '../parts/icon';
+import { Header, Section, Table, Verdict, Warnings } from '../parts/layout';
+import { ratioAxis, Ratios, VERDICTS } from './ratios';
+
+function SideRow({ name, kind, side }: { name: string; kind: string; side: ComparedSide }) {
+  const { n, failed, median, samples } = side;
+  return (
+    <Row
+      class="strip side"
+      label={
+        <>
+          {name}
+          <span class="muted">
+            n = {n}
+            {failed > 0 && `, ${failed} failed`}
+          </span>
+        </>
+      }
+      value={median === null ? '—' : formatDuration(median)}
+      description={n === 0 ? 'No samples' : `Samples: ${listOf(samples.map(formatDuration), 30)}`}
+    >
+      <Strip kind={kind} values={samples} median={median} />
+    </Row>
+  );
+}
+
+function Samples({ comparisons }: { comparisons: Comparison[] }) {
+  const values = comparisons.flatMap(({ baseline, candidate }) => [
+    ...baseline.samples,
+    ...candidate.samples,
+  ]);
+  return (
+    <Chart axis={sampleAxis(values)} class="samples">
+      {comparisons.map(({ clock, baseline, candidate }) => (
+        <>
+          <h3>
+            <ClockLabel clock={clock} /> <span class="muted">each repetition, and the median</span>
+          </h3>
+          <SideRow name="Baseline" kind="before" side={baseline} />
+          <SideRow name="Candidate" kind={clock} side={candidate} />
+        </>
+      ))}
+      <Ticks />
+    </Chart>
+  );
+}
+
+function summaryOf({ baseline, candidate, sandbox, groups, warnings }: ComparisonReport): string {
+  return [
+    `${candidate} against ${baseline}${sandbox ? ' (sandbox)' : ''}`,
+    ...groups.map(({ group, sentence }) => `${group}: ${sentence}`),
+    ...warnings.map((warning) => `Warning: ${warning}`),
+  ].join('\n');
+}
+
+export function ComparePanel({ report }: { report: ComparisonReport }) {
+  const { baseline, candidate, threshold, groups, differences } = report;
+  const axis = ratioAxis(report.comparisons, threshold);
+  const facts = [
+    <Status look={VERDICTS[report.verdict]} />,
+    `Threshold ${Number((threshold * 100).toFixed(2))}%`,
+    'One repetition is one sample',
+  ];
+  return (
+    <>
+      <Header title={`${candidate} against ${baseline}`} sandbox={report.sandbox} facts={facts}>
+        <CopyButton what="summary" text={() => summaryOf(report)} />
+      </Header>
+      <Verdict sentence={report.sentence} />
+      <div class="notices">
+        <Warnings warnings={report.warnings} />
+      </div>
+      {groups.map(({ group, verdict, sentence }) => {
+        const comparisons = report.comparisons.filter((one) => one.group === group);
+        return (
+          <Section key={group} title={group} aside={<Status look={VERDICTS[verdict]} />}>
+            {groups.length > 1 && <p class="lead">{sentence}</p>}
+            <Ratios comparisons={comparisons} threshold={threshold} axis={axis} />
+            <Samples comparisons={comparisons} />
+          </Section>
+        );
+      })}
+      {differences.length > 0 && (
+        <Section title="How the two differ">
+          <Table label="Differences" columns={['What', 'Baseline', 'Candidate']}>
+            {differences.map((difference) => (
+              <tr>
+                <th scope="row">{difference.what}</th>
+                <td>{difference.baseline}</td>
+                <td>{difference.candidate}</td>
+              </tr>
+            ))}
+          </Table>
+        </Section>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,35 @@
+const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
+export function formatMoment(iso: string): string {
+  return dateAndTime.format(new Date(iso));
+}
+
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** A stopwatch's figures and units: "62.0 s", "2 min 05.3 s" or "1 h 12 min 05 s". */
+export function stopwatchParts(seconds: number, tenths: boolean): [figure: string, unit: string][] {
+  const digits = tenths && seconds < 3599.95 ? 1 : 0;
+  const shown = digits ? Number(seconds.toFixed(1)) : Math.floor(seconds + 0.05);
+  if (shown < 120) return [[shown.toFixed(digits), 's']];
+  const minutes = Math.floor(shown / 60);
+  const rest = (shown % 60).toFixed(digits).padStart(digits ? 4 : 2, '0');
+  if (minutes < 60)
+    return [
+      [String(minutes), 'min'],
+      [rest, 's'],
+    ];
+  return [
+    [String(Math.floor(minutes / 60)), 'h'],
+    [String(minutes % 60).padStart(2, '0'), 'min'],
+    [rest, 's'],
+  ];
+}
+
+/** Rounded outward, so that what is shown still holds the truth. */
+export function formatBounds(low: number, high: number): string {
+  const down = Math.floor(low * 100 + 1e-6) / 100;
+  const up = Math.ceil(high * 100 - 1e-6) / 100;
+  return `${down.toFixed(2)}–${up.toFixed(2)} s`;
+}

@@ -1,0 +1,51 @@
+import { useState } from 'preact/hooks';
+import type { FromPage, PageState, PanelContent, ToPage } from '../src/editor/panels/contract';
+
+declare function acquireVsCodeApi(): {
+  postMessage(message: FromPage): void;
+  getState(): PageState | undefined;
+  setState(state: PageState): void;
+};
+
+const editor = acquireVsCodeApi();
+let state = editor.getState() ?? {};
+
+function save(change: PageState): void {
+  state = { ...state, ...change };
+  editor.setState(state);
+}
+
+function choose(key: string, value: unknown): void {
+  save({ choices: { ...state.choices, [key]: value } });
+}
+
+export function send(message: FromPage): void {
+  editor.postMessage(message);
+}
+
+export function connect(show: (content: PanelContent) => void): void {
+  window.addEventListener('message', ({ data }: MessageEvent<ToPage | undefined>) => {
+    if (data?.type !== 'show') return;
+    if (!state.target) save({ target: data.target });
+    show(data.content);
+  });
+  send({ type: 'ready' });
+}
+
+/** State that outlives the page, which the editor discards whenever its tab is hidden. */
+export function useChoice<T>(key: string, initial: T): [T, (value: T) => void] {
+  const [value, setValue] = useState((state.choices?.[key] ?? initial) as T);
+  return [
+    value,
+    (next) => {
+      choose(key, next);
+      setValue(next);
+    },
+  ];
+}
+
+/** Call it once there is something to scroll. */
+export function keepScrollPosition(): void {
+  window.scrollTo(0, Number(state.choices?.scroll ?? 0));
+  window.addEventListener('scrollend', () => choose('scroll', window.scrollY));
+}

@@ -1,0 +1,47 @@
+import '@vscode/codicons/dist/codicon.css';
+import './styles/index.css';
+import { render } from 'preact';
+import type { PanelContent } from '../src/editor/panels/contract';
+import { ComparePanel } from './compare/compare-panel';
+import { connect, keepScrollPosition, send } from './host';
+import { Button } from './parts/controls';
+import { Empty } from './parts/layout';
+import { RunPanel } from './run/run-panel';
+import { ReceivedAt } from './ticker';
+import { TimingPanel } from './timing/timing-panel';
+import { TrendPanel } from './trend/trend-panel';
+
+function Panel({ content }: { content: PanelContent }) {
+  switch (content.view) {
+    case 'timing':
+      return <TimingPanel operation={content.operation} usual={content.usual} />;
+    case 'run':
+      return <RunPanel run={content.run} />;
+    case 'compare':
+      return <ComparePanel report={content.report} />;
+    case 'trend':
+      return <TrendPanel trend={content.trend} />;
+    case 'problem':
+      return (
+        <Empty icon="warning">
+          <h1>This cannot be shown</h1>
+          <p role="alert">{content.message}</p>
+          <Button onClick={() => send({ type: 'retry' })}>Try Again</Button>
+        </Empty>
+      );
+  }
+}
+
+const root = document.querySelector('main') ?? document.body;
+let drawn = false;
+
+connect((content) => {
+  render(
+    <ReceivedAt.Provider value={performance.now()}>
+      <Panel content={content} />
+    </ReceivedAt.Provider>,
+    root,
+  );
+  if (!drawn) keepScrollPosition();
+  drawn = true;
+});

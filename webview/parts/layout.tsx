@@ -1,0 +1,132 @@
+import type { ComponentChildren } from 'preact';
+import { Icon, type Tone } from './icon';
+
+interface HeaderProps {
+  title: string;
+  sandbox: boolean;
+  facts: ComponentChildren[];
+  children?: ComponentChildren;
+}
+
+/** Its children are the panel's actions. */
+export function Header({ title, sandbox, facts, children }: HeaderProps) {
+  return (
+    <header>
+      <div class="heading">
+        <h1>{title}</h1>
+        {sandbox && (
+          <span class="tag" title="Simulated: no real cloud was involved">
+            <Icon name="beaker" />
+            Sandbox
+          </span>
+        )}
+      </div>
+      <ul class="facts">
+        {facts.filter(Boolean).map((fact) => (
+          <li>{fact}</li>
+        ))}
+      </ul>
+      <div class="actions">{children}</div>
+    </header>
+  );
+}
+
+interface SectionProps {
+  title: string;
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function Section({ title, aside, children }: SectionProps) {
+  return (
+    <section>
+      <div class="section-head">
+        <h2>{title}</h2>
+        {aside && <div class="muted">{aside}</div>}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+/** The panel's answer. Its lead, up to a colon or a semicolon, carries the weight. */
+export function Verdict({ sentence, announced = true }: { sentence: string; announced?: boolean }) {
+  const split = sentence.search(/[:;] /) + 1;
+  return (
+    <p class="verdict" role={announced ? 'status' : undefined} data-testid="verdict">
+      <strong>{split ? sentence.slice(0, split) : sentence}</strong>
+      {split ? sentence.slice(split) : ''}
+    </p>
+  );
+}
+
+interface NoticeProps {
+  tone: Extract<Tone, 'bad' | 'doubt'>;
+  title?: string;
+  code?: string;
+  children: ComponentChildren;
+}
+
+export function Notice({ tone, title, code, children }: NoticeProps) {
+  return (
+    <div class={`notice ${tone}`}>
+      <Icon name={tone === 'bad' ? 'error' : 'warning'} tone={tone} />
+      <div>
+        <span class="unseen">{tone === 'bad' ? 'Error: ' : 'Warning: '}</span>
+        {title && (
+          <p>
+            <strong>{title}</strong> {code && <span class="code">{code}</span>}
+          </p>
+        )}
+        <div>{children}</div>
+      </div>
+    </div>
+  );
+}
+
+export function Warnings({ warnings }: { warnings: string[] }) {
+  return (
+    <>
+      {warnings.map((warning) => (
+        <Notice key={warning} tone="doubt">
+          {warning}
+        </Notice>
+      ))}
+    </>
+  );
+}
+
+export function Empty({ icon, children }: { icon: string; children: ComponentChildren }) {
+  return (
+    <div class="empty">
+      <Icon name={icon} />
+      {children}
+    </div>
+  );
+}
+
+interface TableProps {
+  label: string;
+  columns: string[];
+  /** Its cells are figures, and line up on the right. */
+  figures?: boolean;
+  children: ComponentChildren;
+}
+
+/** A narrow panel scrolls it sideways, so it takes the focus. */
+export function Table({ label, columns, figures = false, children }: TableProps) {
+  return (
+    <div class="scroller" role="group" aria-label={label} tabIndex={0}>
+      <table class={figures ? 'figures' : undefined}>
+        <thead>
+          <tr>
+            {columns.map((column) => (
+              <th scope="col">{column}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>{children}</tbody>
+      </table>
+    </div>
+  );
+}

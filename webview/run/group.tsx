@@ -1,0 +1,110 @@
+import type { Distribution } from '../../src/core/analysis/distribution';
+import { CLOCK_LABELS, CLOCKS } from '../../src/core/analysis/groups';
+import { bottleneckSentence, type GroupSummary } from '../../src/core/analysis/summary';
+import { listOf, plural } from '../../src/core/text';
+import { formatDuration } from '../../src/core/time/duration';
+import { sampleAxis } from '../charts/axis';
+import { Chart, Legend, Row, Ticks } from '../charts/chart';
+import { ClockLabel } from '../charts/clocks';
+import { Strip } from '../charts/strip';
+import { capitalized } from '../format';
+import { Section, Table } from '../parts/layout';
+
+const MEASURES = {
+  ...CLOCK_LABELS,
+  queued: 'Queued',
+  busy: 'Cloud busy',
+  throttled: 'Throttled',
+  accepted: 'Time to accept',
+};
+const FIGURES = {
+  min: 'Min',
+  median: 'Median',
+  mean: 'Mean',
+  p90: 'p90',
+  p99: 'p99',
+  max: 'Max',
+  deviation: 'Deviation',
+};
+
+function inWords({ n, min, max, outliers }: Distribution): string {
+  const flagged =
+    outliers.length > 0 ? `. Outliers, which are kept: ${listOf(outliers.map(formatDuration), 5)}` : '';
+  return `${plural(n, 'time')} from ${formatDuration(min)} to ${formatDuration(max)}${flagged}`;
+}
+
+function Bottlenecks({ summary }: { summary: GroupSummary }) {
+  const sentence = bottleneckSentence(summary);
+  if (sentence === null) return null;
+  const { nodes, 'control-plane': controlPlane, 'too-close': close } = summary.bottlenecks;
+  return (
+    <p class="lead shares">
+      <span aria-hidden="true">
+        {Object.entries({ controlPlane, close, nodes }).map(
+          ([kind, count]) => count > 0 && <span class={kind} style={{ flexGrow: count }} />,
+        )}
+      </span>
+      {sentence}
+    </p>
+  );
+}
+
+function Figures({ summary }: { summary: GroupSummary }) {
+  return (
+    <Table
+      label={`Figures for ${summary.group}`}
+      columns={['Seconds', 'n', ...Object.values(FIGURES)]}
+      figures
+    >
+      {(Object.keys(MEASURES) as (keyof typeof MEASURES)[]).map((measure) => {
+        const distribution = summary[measure];
+        return (
+          distribution && (
+            <tr class={measure in CLOCK_LABELS ? undefined : 'muted'}>
+              <th scope="row">{MEASURES[measure]}</th>
+              <td>{distribution.n}</td>
+              {(Object.keys(FIGURES) as (keyof typeof FIGURES)[]).map((figure) => (
+                <td>{distribution[figure]?.toFixed(2) ?? '—'}</td>
+              ))}
+            </tr>
+          )
+        );
+      })}
+    </Table>
+  );
+}
+
+/** One step of one variant. */
+export function Group({ summary }: { summary: GroupSummary }) {
+  const { group, succeeded, failed, successRate } = summary;
+  if (successRate === null) return null;
+  const clocks = CLOCKS.flatMap((clock) => (summary[clock] ? [{ clock, times: summary[clock] }] : []));
+  const rate = `${succeeded} of ${succeeded + failed} succeeded (${Math.floor(successRate * 100 + 1e-9)}%)`;
+  return (
+    <Section title={summary.variant === null ? capitalized(group) : group} aside={rate}>
+      <Bottlenecks summary={summary} />
+      {clocks.length > 0 && (
+        <Chart axis={sampleAxis(clocks.flatMap(({ times }) => [times.min, times.max]))}>
+          {clocks.map(({ clock, times }) => (
+            <Row
+              class="strip"
+              label={<ClockLabel clock={clock} />}
+              value={formatDuration(times.median)}
+              description={inWords(times)}
+            >
+              <Strip kind={clock} values={times.values} median={times.median} outliers={times.outliers} />
+            </Row>
+          ))}
+          <Ticks />
+          <Legend
+            entries={[
+              ['point median', 'Median'],
+              clocks.some(({ times }) => times.outliers.length > 0) && ['point outlier', 'Outlier, kept'],
+            ]}
+          />
+        </Chart>
+      )}
+      <Figures summary={summary} />
+    </Section>
+  );
+}

@@ -1,0 +1,89 @@
+import type { ClockName } from '../../src/core/analysis/groups';
+import type { OperationView } from '../../src/core/operations/view';
+import type { ClockReading, ClockSource, OperationRecord } from '../../src/core/timing/record';
+import { goalWord } from '../../src/core/timing/verdict';
+import { formatBounds } from '../format';
+import { OUTCOMES, type Look } from '../parts/icon';
+
+/** What one of the two large clocks shows. */
+export interface ClockFace {
+  /** Null when it has no time. */
+  seconds: number | null;
+  /** The true time is longer: the clock was given up there. */
+  atLeast: boolean;
+  ticking: boolean;
+  look: Look;
+}
+
+export function nodeCount(record: OperationRecord): string | null {
+  const { ready, expected } = record.nodes;
+  if (ready === null) return null;
+  if (expected === null) return `${ready} Ready`;
+  return goalWord(record) === 'gone' || ready > expected
+    ? `${ready} Ready, ${expected} wanted`
+    : `${ready} of ${expected} Ready`;
+}
+
+const IDLE_WORDS: Partial<Record<OperationRecord['phase'], string>> = {
+  draining: 'Starts after the drain',
+  waiting: 'Starts once the request is accepted',
+  pausing: 'Paused between steps',
+};
+
+function whileRunning({ record, elapsed, showing }: OperationView, clock: ClockName): ClockFace {
+  const face = { seconds: showing[clock], atLeast: false, ticking: false };
+  if (record.outcome !== 'running') {
+    return { ...face, seconds: null, look: { ...OUTCOMES.interrupted, word: 'Not watched to the end' } };
+  }
+  const idle = (word: string): ClockFace => ({ ...face, look: { icon: 'debug-pause', tone: 'plain', word } });
+  if (elapsed === null) return idle(IDLE_WORDS[record.phase] ?? 'Starts with the request');
+  const step = record.steps?.at(-1) ?? record;
+  if (step[clock].state !== 'running') return idle(`Stopped for step ${record.steps?.length ?? 1}`);
+  const word = clock === 'nodes' ? (nodeCount(record) ?? 'Watching') : `${record.cloud} is at work`;
+  return { ...face, ticking: true, look: { ...OUTCOMES.running, word } };
+}
+
+function whyNotApplicable(record: OperationRecord, clock: ClockName): string {
+  if (record.origin === 'imported') return 'Not in the imported file';
+  if (clock === 'controlPlane') return 'No cloud operation to time';
+  return 'No nodes to time';
+}
+
+export function clockFace(view: OperationView, clock: ClockName): ClockFace {
+  const { record } = view;
+  const { state, seconds, low } = record[clock];
+  const stopped = (look: Look): ClockFace => ({ seconds, atLeast: false, ticking: false, look });
+  const count = clock === 'nodes' ? nodeCount(record) : null;
+  switch (state) {
+    case 'running':
+      return whileRunning(view, clock);
+    case 'done': {
+      const word = clock === 'nodes' ? (count ?? `Nodes ${goalWord(record)}`) : `${record.cloud} finished`;
+      return stopped({ ...OUTCOMES.succeeded, word });
+    }
+    case 'failed':
+      return stopped(OUTCOMES.failed);
+    case 'timed-out': {
+      const look = { ...OUTCOMES.failed, word: count ? `Timed out at ${count}` : 'Timed out' };
+      return { ...stopped(look), seconds: seconds ?? low, atLeast: seconds === null };
+    }
+    case 'cancelled':
+      return stopped(OUTCOMES.cancelled);
+    case 'unavailable':
+      return stopped({ icon: 'warning', tone: 'doubt', word: 'Kubernetes cannot be watched' });
+    case 'not-applicable':
+      return stopped({ icon: 'dash', tone: 'plain', word: whyNotApplicable(record, clock) });
+  }
+}
+
+/** "62.00–62.08 s, timed by Azure". */
+export function precisionOf({ low, high, source }: ClockReading, cloud: string): string | null {
+  if (low === null || high === null || source === null) return null;
+  const sources: Record<ClockSource, string> = {
+    server: `timed by ${cloud}`,
+    observed: 'observed',
+    recovered: 'recovered after a gap',
+    imported: 'imported',
+  };
+  return `${formatBounds(low, high)}, ${sources[source]}`;
+}

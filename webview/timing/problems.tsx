@@ -1,0 +1,45 @@
+import { CLOCK_LABELS, CLOCKS } from '../../src/core/analysis/groups';
+import { listOf } from '../../src/core/text';
+import type { OperationRecord } from '../../src/core/timing/record';
+import { Notice, Warnings } from '../parts/layout';
+
+const MOST_BLOCKERS = 3;
+
+/** Each disruption budget that holds up a drain, with the pods that it keeps. */
+function blockersOf(record: OperationRecord): [budget: string, pods: string[]][] {
+  const budgets = new Map<string, string[]>();
+  for (const { name, diagnosis } of (record.steps?.at(-1) ?? record).nodeTimings) {
+    for (const { budget, pod } of diagnosis?.blockedBy ?? []) {
+      budgets.set(budget, [...(budgets.get(budget) ?? []), `${pod} on ${name}`]);
+    }
+  }
+  return [...budgets].slice(0, MOST_BLOCKERS);
+}
+
+export function Problems({ record }: { record: OperationRecord }) {
+  return (
+    <div class="notices" aria-live="polite">
+      {CLOCKS.map((clock) => {
+        const { error, state } = record[clock];
+        return (
+          error && (
+            <Notice
+              key={clock}
+              tone={state === 'unavailable' ? 'doubt' : 'bad'}
+              title={CLOCK_LABELS[clock]}
+              code={error.code}
+            >
+              {error.message}
+            </Notice>
+          )
+        );
+      })}
+      {blockersOf(record).map(([budget, pods]) => (
+        <Notice key={budget} tone="doubt" title="A disruption budget blocks the drain" code={budget}>
+          It allows no eviction of {listOf(pods, 3)}.
+        </Notice>
+      ))}
+      <Warnings warnings={record.warnings} />
+    </div>
+  );
+}

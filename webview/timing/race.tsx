@@ -1,0 +1,81 @@
+import { cumsum } from 'd3-array';
+import { CLOCKS, secondsOn, type ClockName } from '../../src/core/analysis/groups';
+import type { UsualTime } from '../../src/core/analysis/usual';
+import type { OperationView } from '../../src/core/operations/view';
+import { formatDuration } from '../../src/core/time/duration';
+import type { Axis } from '../charts/axis';
+import { Bar, Caption, Chart, Legend, Point, Row, Ticks } from '../charts/chart';
+import { ClockBar, ClockLabel } from '../charts/clocks';
+import { clockFace } from './clock-face';
+
+interface RaceProps {
+  operation: OperationView;
+  usual: UsualTime | null;
+  axis: Axis;
+}
+
+function Lane({ operation, usual, axis, clock }: RaceProps & { clock: ClockName }) {
+  const { record } = operation;
+  const { state, low, high } = record[clock];
+  const { seconds, ticking } = clockFace(operation, clock);
+  const joints = cumsum(record.steps?.slice(0, -1) ?? [], (step) => step[clock].seconds);
+  const usualSeconds = record.outcome === 'running' ? usual?.[clock]?.median : undefined;
+  const vague = low !== null && high !== null && axis.at(high) - axis.at(low) > 1;
+  return (
+    <Row class="lane" label={<ClockLabel clock={clock} />}>
+      {seconds !== null && seconds > 0 && (
+        <ClockBar clock={clock} state={state} from={0} to={seconds} growing={ticking} />
+      )}
+      {seconds !== null && Array.from(joints, (at) => <Point kind="joint" at={at} />)}
+      {vague && <Bar kind="whisker" from={low} to={high} />}
+      {usualSeconds !== undefined && <Point kind="usual" at={usualSeconds} />}
+    </Row>
+  );
+}
+
+/** From the first clock's end to the second's, or to now while the second runs. */
+function Gap({ operation }: Pick<RaceProps, 'operation'>) {
+  const { record, showing } = operation;
+  const [controlPlane, nodes] = CLOCKS.map((clock) => secondsOn(record, clock));
+  if (controlPlane != null && nodes != null) {
+    const extent = { from: Math.min(controlPlane, nodes), to: Math.max(controlPlane, nodes) };
+    const later = record.bottleneck === 'nodes' ? 'Nodes' : record.cloud;
+    return (
+      <>
+        <Bar kind="gap" {...extent} />
+        <Caption {...extent}>
+          {record.bottleneck === 'too-close' ? (
+            'Too close to call'
+          ) : (
+            <>
+              {later} <strong>+{formatDuration(extent.to - extent.from)}</strong>
+            </>
+          )}
+        </Caption>
+      </>
+    );
+  }
+  const first = controlPlane ?? nodes;
+  const second = CLOCKS.find((clock) => clockFace(operation, clock).ticking);
+  return first != null && second ? <Bar kind="gap open" from={first} to={showing[second]} growing /> : null;
+}
+
+/** Both clocks from one start. It draws what the clocks and the verdict say, so it needs no words of its own. */
+export function Race(props: RaceProps) {
+  const { operation, usual, axis } = props;
+  const running = operation.record.outcome === 'running';
+  return (
+    <div aria-hidden="true">
+      <Chart axis={axis} running={operation.elapsed !== null} class="race">
+        <Ticks />
+        {CLOCKS.map((clock) => (
+          <Lane {...props} clock={clock} />
+        ))}
+        <Row class="gap-row">
+          <Gap operation={operation} />
+        </Row>
+        {running && usual && <Legend entries={[['point usual', 'Usual time']]} />}
+      </Chart>
+    </div>
+  );
+}

@@ -1,0 +1,108 @@
+import { max } from 'd3-array';
+import { CLOCK_LABELS, CLOCKS, totalSeconds } from '../../src/core/analysis/groups';
+import type { OperationView } from '../../src/core/operations/view';
+import { formatDuration } from '../../src/core/time/duration';
+import type { OperationRecord } from '../../src/core/timing/record';
+import { liveAxis } from '../charts/axis';
+import { Chart, Row, Ticks } from '../charts/chart';
+import { ClockBar } from '../charts/clocks';
+import { useChoice } from '../host';
+import { Icon, OUTCOMES } from '../parts/icon';
+import { Section } from '../parts/layout';
+import { LongList } from '../parts/long-list';
+import { NodeSections } from './node-sections';
+import { lastKnown } from './phases';
+
+const ROW_HEIGHT = 30;
+
+function StepBars({ step, elapsed }: { step: OperationRecord; elapsed: number | null }) {
+  return (
+    <>
+      {CLOCKS.map((clock) => {
+        const { state, seconds, low } = step[clock];
+        const growing = state === 'running' && elapsed !== null;
+        const to = growing ? elapsed : (seconds ?? low);
+        return to !== null && <ClockBar clock={clock} state={state} from={0} to={to} growing={growing} />;
+      })}
+    </>
+  );
+}
+
+function inWords(step: OperationRecord): string {
+  return CLOCKS.map((clock) => {
+    const { state, seconds } = step[clock];
+    return `${CLOCK_LABELS[clock]}: ${state === 'done' && seconds !== null ? formatDuration(seconds) : state}`;
+  }).join('. ');
+}
+
+/** Each step from its own start, then the nodes of the chosen one: the latest, until the reader picks another. */
+export function Steps({ operation: { record, elapsed } }: { operation: OperationView }) {
+  const { steps = [], plannedSteps = [] } = record;
+  const [picked, pick] = useChoice<number | null>('step', null);
+  const latest = steps.length - 1;
+  const chosen = picked ?? latest;
+  const elapsedOf = (index: number) => (index === latest ? elapsed : null);
+  const axis = liveAxis(Math.max(elapsed ?? 0, max(steps, lastKnown) ?? 0), elapsed !== null);
+
+  function row(to: number, index: number) {
+    const step = steps[index];
+    const place = { index, of: plannedSteps.length };
+    const title = (
+      <>
+        Step {index + 1}
+        <span class="muted">
+          {plannedSteps[index - 1] ?? record.from} to {to}
+        </span>
+      </>
+    );
+    if (!step) {
+      const label = (
+        <span class="step">
+          <Icon name="circle-large" />
+          {title}
+        </span>
+      );
+      const value = <span class="muted">{record.outcome === 'running' ? 'Planned' : 'Not run'}</span>;
+      return <Row class="paired" place={place} label={label} value={value} />;
+    }
+    const { icon, tone, word } = OUTCOMES[step.outcome];
+    const total = step.outcome === 'succeeded' ? totalSeconds(step) : null;
+    const choose = () => pick(index === latest ? null : index);
+    return (
+      <Row
+        class={`paired ${index === chosen ? 'chosen' : ''}`}
+        place={place}
+        description={inWords(step)}
+        value={total === null ? <span class="muted">{word}</span> : formatDuration(total)}
+        label={
+          <button type="button" class="step" aria-pressed={index === chosen} onClick={choose}>
+            <Icon name={icon} tone={tone} />
+            {title}
+          </button>
+        }
+      >
+        <StepBars step={step} elapsed={elapsedOf(index)} />
+      </Row>
+    );
+  }
+
+  const shown = steps[chosen];
+  return (
+    <>
+      <Section title="Steps" aside="The clocks above are their sums, without the pauses">
+        <Chart axis={axis} running={elapsed !== null}>
+          <Ticks />
+          <LongList label="Steps" items={plannedSteps} rowHeight={ROW_HEIGHT} row={row} />
+        </Chart>
+      </Section>
+      {shown && (
+        <NodeSections
+          record={shown}
+          elapsed={elapsedOf(chosen)}
+          axis={axis}
+          scope={` in step ${chosen + 1}`}
+        />
+      )}
+    </>
+  );
+}

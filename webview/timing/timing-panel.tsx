@@ -1,0 +1,107 @@
+import { CLOCKS } from '../../src/core/analysis/groups';
+import type { UsualTime } from '../../src/core/analysis/usual';
+import type { OperationView } from '../../src/core/operations/view';
+import { shortName } from '../../src/core/pools/cluster';
+import { titleOf, verdictOf } from '../../src/core/timing/verdict';
+import { liveAxis, type Axis } from '../charts/axis';
+import { formatMoment } from '../format';
+import { Button, CopyButton, IconButton, Link, opens, runs } from '../parts/controls';
+import { OUTCOMES, Status } from '../parts/icon';
+import { Header, Verdict } from '../parts/layout';
+import { Clock } from './clock';
+import { Details, summaryOf } from './details';
+import { Earlier } from './earlier';
+import { NodeSections } from './node-sections';
+import { lastKnown } from './phases';
+import { Problems } from './problems';
+import { Race } from './race';
+import { Steps } from './steps';
+
+interface TimingProps {
+  operation: OperationView;
+  usual: UsualTime | null;
+}
+
+function axisOf({ operation: { record, showing, elapsed }, usual }: TimingProps): Axis {
+  const running = record.outcome === 'running';
+  const expected = running ? CLOCKS.map((clock) => usual?.[clock]?.median ?? 0) : [];
+  return liveAxis(
+    Math.max(lastKnown(record), showing.controlPlane, showing.nodes, elapsed ?? 0, ...expected),
+    running,
+  );
+}
+
+function Actions({ operation }: Pick<TimingProps, 'operation'>) {
+  const { record, mine, resumable } = operation;
+  const { cluster, pool, sandbox, outcome } = record;
+  const running = outcome === 'running';
+  const cloudAtWork = (record.steps?.at(-1) ?? record).controlPlane.state === 'running';
+  return (
+    <>
+      {running && (cloudAtWork || (mine && record.phase === 'pausing')) && (
+        <Button onClick={runs('cancel')} title={`Ask ${record.cloud} to stop the operation`}>
+          Cancel…
+        </Button>
+      )}
+      {running && mine && (
+        <Button onClick={runs('stopWatching')} title={`${record.cloud} goes on; only the timing stops`}>
+          Stop Watching
+        </Button>
+      )}
+      {resumable && (
+        <Button appearance="primary" onClick={runs('resume')}>
+          Resume Watching
+        </Button>
+      )}
+      {pool !== null && (
+        <IconButton
+          icon="graph-line"
+          label="Show the pool’s trend"
+          onClick={opens({ view: 'trend', cluster, pool, sandbox })}
+        />
+      )}
+      <CopyButton what="summary" text={() => summaryOf(operation)} />
+      {!running && <IconButton icon="export" label="Export…" onClick={runs('export')} />}
+    </>
+  );
+}
+
+export function TimingPanel({ operation, usual }: TimingProps) {
+  const { record, elapsed } = operation;
+  const axis = axisOf({ operation, usual });
+  const facts = [
+    <Status look={OUTCOMES[record.outcome]} />,
+    shortName(record.cluster),
+    record.region,
+    record.size,
+    formatMoment(record.startedAt),
+    record.run && <Link target={{ view: 'run', id: record.run.id }}>Part of a run</Link>,
+    record.parent && (
+      <Link target={{ view: 'timing', id: record.parent }}>A step of a progressive scale</Link>
+    ),
+  ];
+  const timed = record.outcome === 'running' || lastKnown(record) > 0;
+  return (
+    <>
+      <Header title={titleOf(record)} sandbox={record.sandbox} facts={facts}>
+        <Actions operation={operation} />
+      </Header>
+      <div class="clocks">
+        {CLOCKS.map((clock) => (
+          <Clock key={clock} operation={operation} clock={clock} usualSeconds={usual?.[clock]?.median} />
+        ))}
+      </div>
+      <Verdict sentence={verdictOf(record)} />
+      {record.progress && <p class="lead">{record.progress}</p>}
+      <Problems record={record} />
+      {timed && <Race operation={operation} usual={usual} axis={axis} />}
+      {record.plannedSteps ? (
+        <Steps operation={operation} />
+      ) : (
+        <NodeSections record={record} elapsed={elapsed} axis={axis} />
+      )}
+      {usual && <Earlier record={record} usual={usual} />}
+      <Details record={record} />
+    </>
+  );
+}

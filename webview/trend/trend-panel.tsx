@@ -1,0 +1,92 @@
+import { sum } from 'd3-array';
+import { CLOCK_LABELS, CLOCKS } from '../../src/core/analysis/groups';
+import type { Trend } from '../../src/core/analysis/trend';
+import { shortName } from '../../src/core/pools/cluster';
+import { plural } from '../../src/core/text';
+import { formatDuration } from '../../src/core/time/duration';
+import { capitalized, formatMoment } from '../format';
+import { Link } from '../parts/controls';
+import { OUTCOMES, Status } from '../parts/icon';
+import { Empty, Header, Section, Table } from '../parts/layout';
+import { useCapped } from '../parts/long-list';
+import { TrendChart } from './trend-chart';
+
+const FIRST_ROWS = 5;
+const COLUMNS = ['Started', 'Count', CLOCK_LABELS.controlPlane, CLOCK_LABELS.nodes, 'Kubernetes', 'Outcome'];
+
+function Series({ group, points, marks }: Trend['series'][number] & Pick<Trend, 'marks'>) {
+  const { shown, toggle } = useCapped('Operations', points.toReversed(), FIRST_ROWS, group);
+  return (
+    <Section title={capitalized(group)} aside={plural(points.length, 'operation')}>
+      {points.length > 1 && <TrendChart points={points} marks={marks} />}
+      <Table label={`Operations: ${group}, newest first`} columns={COLUMNS} figures>
+        {shown.map((point) => (
+          <tr key={point.id}>
+            <th scope="row">
+              <Link target={{ view: 'timing', id: point.id }}>{formatMoment(point.startedAt)}</Link>
+            </th>
+            <td>
+              {[...new Set([point.from, point.to])].filter((count) => count !== null).join(' to ') || '—'}
+            </td>
+            {CLOCKS.map((clock) => (
+              <td>{point[clock] === null ? '—' : formatDuration(point[clock])}</td>
+            ))}
+            <td>{point.kubernetesVersion ?? '—'}</td>
+            <td>
+              <Status look={OUTCOMES[point.outcome]} />
+            </td>
+          </tr>
+        ))}
+      </Table>
+      {toggle}
+    </Section>
+  );
+}
+
+function Changes({ marks }: Pick<Trend, 'marks'>) {
+  return (
+    <Section title="Version and image changes" aside="Marked by number on the charts">
+      <ol class="changes">
+        {marks.map(({ id, at, what, from, to }, index) => (
+          <li>
+            <span class="flag" aria-hidden="true">
+              {index + 1}
+            </span>
+            <span>
+              {what === 'version' ? 'Kubernetes' : 'Node image'} <span class="code">{from}</span> to{' '}
+              <span class="code">{to}</span>, first seen{' '}
+              <Link target={{ view: 'timing', id }}>{formatMoment(at)}</Link>
+            </span>
+          </li>
+        ))}
+      </ol>
+    </Section>
+  );
+}
+
+export function TrendPanel({ trend: { cluster, pool, sandbox, series, marks } }: { trend: Trend }) {
+  const facts = [
+    shortName(cluster),
+    plural(
+      sum(series, ({ points }) => points.length),
+      'operation',
+    ),
+  ];
+  return (
+    <>
+      <Header title={`Trend of ${pool}`} sandbox={sandbox} facts={facts} />
+      {series.length === 0 && (
+        <Empty icon="graph-line">
+          <p>
+            No operation on this pool has ended yet. Scale or upgrade it, or record its cluster, and the times
+            appear here.
+          </p>
+        </Empty>
+      )}
+      {marks.length > 0 && <Changes marks={marks} />}
+      {series.map((one) => (
+        <Series key={one.group} {...one} marks={marks} />
+      ))}
+    </>
+  );
+}
