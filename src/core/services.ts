@@ -21,6 +21,8 @@ export interface Services {
   provider(ref: ClusterRef): Promise<Provider>;
   /** The same object for the same API, so that its watch is shared. Null if none is known for the cluster. */
   kubernetes(cluster: Cluster, choice: KubeChoice): Promise<KubeCluster | null>;
+  /** What the operation names, or else the context that the user has linked to the cluster. */
+  kubeChoice(ref: ClusterRef, asked?: KubeChoice): KubeChoice;
   /** Why the user's settings forbid changing this cluster; null if they do not. */
   readOnly(ref: ClusterRef): string | null;
   log(line: string): void;

@@ -71,8 +71,11 @@ export function wireServices(wiring: Wiring): WiredServices {
     throw invalid(`"${ref}" is not a cluster reference. Begin it with aks:, gke:, vmss: or kube:.`);
   }
 
+  const kubeChoice = (ref: ClusterRef, asked: KubeChoice = {}) =>
+    (asked.context ?? asked.kubeconfig) === undefined ? wiring.kubeChoice(ref) : asked;
+
   async function kubernetes(cluster: Cluster, asked: KubeChoice): Promise<KubeClient | null> {
-    const choice = (asked.context ?? asked.kubeconfig) === undefined ? wiring.kubeChoice(cluster.ref) : asked;
+    const choice = kubeChoice(cluster.ref, asked);
     return (await connector()).forCluster(cluster, choice, async () =>
       (await provider(cluster.ref)).kubernetes(pacer.caller(), cluster),
     );
@@ -101,6 +104,7 @@ export function wireServices(wiring: Wiring): WiredServices {
     providerById,
     connector,
     kubernetes,
+    kubeChoice,
     readOnly: (ref) => readOnlyReason(host.settings().readOnlyClusters, ref),
     log: (line) => host.log(line),
   };

@@ -97,7 +97,7 @@ export async function observe(
     // The timeout is for the watching, however long the change had run before it.
     timeoutSeconds: (options.timeoutSeconds ?? defaultTimeout(change, to)) + start.age.best,
     readiness: readinessRules(options.readyWhen ?? [], services.settings().startupTaints),
-    kube: options.kube ?? {},
+    kube: services.kubeChoice(cluster.ref, options.kube),
     warnings: operation && !start.dated ? [undated] : [],
   };
   return operations.begin(intent, async (session) => {

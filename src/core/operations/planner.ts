@@ -2,6 +2,8 @@ import type { Caller } from '../calls/caller';
 import { invalid, problemOf } from '../errors';
 import type { Change, ChangeOf } from '../pools/change';
 import type { Cluster, ClusterRef } from '../pools/cluster';
+import { contextMismatch } from '../pools/context-check';
+import type { ClusterNode } from '../pools/node';
 import { checksFor, healthOf } from '../pools/health';
 import { presentMachines } from '../pools/machines';
 import { countOf, type Pool } from '../pools/pool';
@@ -77,7 +79,7 @@ export async function planChange(
     pauseSeconds: options.pauseSeconds ?? DEFAULT_PAUSE_SECONDS,
     timeoutSeconds: options.timeoutSeconds ?? defaultTimeout(asked, pool?.desired ?? null),
     readiness,
-    kube: options.kube ?? {},
+    kube: services.kubeChoice(cluster.ref, options.kube),
     requireNodes: options.requireNodes ?? false,
     nodesProblem: null,
     warnings: [],
@@ -189,10 +191,20 @@ async function planUpgrade(
   plan.target = { version: to, image: null };
 }
 
-async function planNodes(plan: Plan, { services, provider, calls, context }: Planning, options: PlanOptions) {
+/** Watching the wrong cluster gives wrong times. Machines that never joined look the same, so only proof refuses. */
+async function checkChosenContext(plan: Plan, { provider, calls, context }: Planning, nodes: ClusterNode[]) {
+  const mismatch = await contextMismatch(provider, calls, context, nodes);
+  if (mismatch?.proven && !provider.scalesInByMachine) throw invalid(mismatch.message);
+  if (mismatch) plan.warnings.push(mismatch.message);
+}
+
+async function planNodes(plan: Plan, planning: Planning, options: PlanOptions) {
+  const { services, provider, calls, context } = planning;
   const { daemonSets } = plan.readiness;
   const { kube, nodes, problem } = await lookAtNodes(services, plan.cluster, { ...options, daemonSets });
   plan.nodesProblem = problem;
+  const chosen = (plan.kube.context ?? plan.kube.kubeconfig) !== undefined;
+  if (chosen && !problem) await checkChosenContext(plan, planning, nodes);
 
   const { change } = plan;
   const byMachine = change.action === 'scale' && provider.scalesInByMachine;
