@@ -38,6 +38,7 @@ export function exchange(
 ): Promise<HttpResponse> {
   return new Promise((resolve, reject) => {
     let mayHaveArrived = false;
+    let tunnelStatus = 200;
     const fail = (error: Error) => {
       clearTimeout(connecting);
       reject(error);
@@ -49,22 +50,15 @@ export function exchange(
 
     outgoing.on('close', () => signal?.removeEventListener('abort', abort));
     outgoing.on('error', (error) => fail((mayHaveArrived ? brokenExchange : connectFailure)(error, to)));
-    outgoing.on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
-      // An agent that can sign in to the proxy tries again after a 407, so the refusal waits for its socket.
-      outgoing.off('socket', refuse);
-      refusal = statusCode;
-      if (statusCode !== 200) outgoing.once('socket', refuse);
-    });
-    let refusal = 0;
-    const refuse = (socket: Socket) => {
-      if (!('encrypted' in socket)) fail(tunnelRefusal(refusal, to));
-    };
-    outgoing.on('socket', (socket) =>
+    outgoing.on('proxyConnect', ({ statusCode }: { statusCode: number }) => (tunnelStatus = statusCode));
+    outgoing.on('socket', (socket) => {
+      // The editor's agent may sign in to the proxy after a 407, so only the socket tells whether it was refused.
+      if (tunnelStatus !== 200 && !('encrypted' in socket)) return fail(tunnelRefusal(tunnelStatus, to));
       whenConnected(socket, () => {
         mayHaveArrived = true;
         clearTimeout(connecting);
-      }),
-    );
+      });
+    });
     outgoing.on('response', (answer) => {
       clearTimeout(connecting);
       resolve({

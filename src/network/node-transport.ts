@@ -1,9 +1,9 @@
 import http from 'node:http';
 import https from 'node:https';
 import { urlToHttpOptions } from 'node:url';
-import { invalid, PoolwatchError } from '../core/errors';
+import { hasKind, invalid, PoolwatchError } from '../core/errors';
 import { exchange } from './exchange';
-import { connectFailure, type Destination } from './failures';
+import { CERTIFICATE_REJECTED, connectFailure, type Destination } from './failures';
 import { POOLING } from './limits';
 import { routeOf, type NetworkHost } from './proxy-route';
 import { errorCodeOf } from './text-file';
@@ -42,13 +42,21 @@ function optionsOf({ method, headers, body, tls = {} }: HttpRequest, url: URL, c
   return options;
 }
 
-/**
- * VS Code patches `request` to apply the system's proxy, its sign-in and its certificates, which is welcome
- * except where the route is `fixed`, since it would then drop a kubeconfig's proxy. The class is not patched.
- */
-function start(options: https.RequestOptions, fixed: boolean, to: Destination): http.ClientRequest {
+/** The connections to one origin, by one proxy or none. */
+interface Lane {
+  agent: Promise<http.Agent>;
+  ca: string | undefined;
+  /**
+   * VS Code patches `request` to apply the system's proxy and certificates, and in doing so drops our agent and
+   * its keep-alive. Once it is seen to connect directly, we do so ourselves, unless its certificates are `needed`.
+   */
+  editor: 'unknown' | 'direct' | 'needed';
+}
+
+/** The class, unlike the function, is not patched by the editor. */
+function start(options: https.RequestOptions, unpatched: boolean, to: Destination): http.ClientRequest {
   try {
-    if (fixed) return new http.ClientRequest(options);
+    if (unpatched) return new http.ClientRequest(options);
     return (to.url.protocol === 'https:' ? https : http).request(options);
   } catch (error) {
     if (errorCodeOf(error) !== 'ERR_INVALID_CHAR') throw connectFailure(error, to);
@@ -56,29 +64,55 @@ function start(options: https.RequestOptions, fixed: boolean, to: Destination): 
   }
 }
 
+function learnRoute(
+  lane: Lane,
+  outgoing: http.ClientRequest,
+  { port, defaultPort, agent }: https.RequestOptions,
+): void {
+  if (lane.editor !== 'unknown' || !('agent' in outgoing) || outgoing.agent === agent) return;
+  let tunnelled = false;
+  outgoing.once('proxyConnect', () => (tunnelled = true));
+  outgoing.once('response', ({ socket }) => {
+    if (!tunnelled && socket.remotePort === Number(port ?? defaultPort)) lane.editor = 'direct';
+  });
+}
+
 export function createTransport(host: NetworkHost): Transport {
   const extraCas = trustedCas(host);
-  const agents = new Map<string, { agent: Promise<http.Agent>; ca: string | undefined }>();
+  const lanes = new Map<string, Lane>();
 
-  function agentFor(to: Destination, ca: string | undefined): Promise<http.Agent> {
+  function laneTo(to: Destination, ca: string | undefined): Lane {
     const key = `${to.url.origin} ${to.proxy?.href ?? ''}`;
-    const known = agents.get(key);
-    const entry = known && known.ca === ca ? known : { agent: newAgent(to, ca), ca };
-    agents.set(key, entry);
-    return entry.agent;
+    const known = lanes.get(key);
+    const lane: Lane = known && known.ca === ca ? known : { agent: newAgent(to, ca), ca, editor: 'unknown' };
+    lanes.set(key, lane);
+    return lane;
   }
 
-  return async (request) => {
+  const send: Transport = async (request) => {
     const url = parseUrl(request.url);
     const { proxy, exempt } = routeOf(host, url, request.proxyUrl);
     const to = { url, proxy };
-    const ca = await extraCas();
-    const agent = await agentFor(to, ca);
+    const lane = laneTo(to, await extraCas());
+    const agent = await lane.agent;
     request.signal?.throwIfAborted();
     if (request.newConnection) {
       for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
     }
+    const options = { ...optionsOf(request, url, lane.ca), agent };
+    // The editor knows neither a kubeconfig's proxy nor an exempt address range.
     const fixed = Boolean(request.proxyUrl) || (exempt && request.tls?.ca !== undefined);
-    return exchange(start({ ...optionsOf(request, url, ca), agent }, fixed, to), request, to);
+    const learnt = lane.editor === 'direct';
+    const outgoing = start(options, fixed || learnt, to);
+    if (!proxy) learnRoute(lane, outgoing, options);
+    try {
+      return await exchange(outgoing, request, to);
+    } catch (error) {
+      if (!learnt || !hasKind(error, 'unreachable')) throw error;
+      // Nothing has left yet, and the editor may know better: the network has changed, or its CAs are wanted.
+      lane.editor = error.code === CERTIFICATE_REJECTED ? 'needed' : 'unknown';
+      return send(request);
+    }
   };
+  return send;
 }

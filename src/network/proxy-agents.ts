@@ -26,5 +26,7 @@ export function proxyAgent(proxy: URL, secure: boolean, ca: string | undefined):
     ? new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), pooling)
     : new (secure ? TunnelAgent : HttpProxyAgent)(proxy, { ...pooling, ca });
   Object.assign(agent.options, { timeout });
+  // Left unset, the library guesses it from the call stack.
+  agent.protocol = secure ? 'https:' : 'http:';
   return agent;
 }

@@ -99,7 +99,9 @@ export async function watchWithDaemonSets(
   audience = listener;
   return {
     items: () => [...nodes.values()].map(decorated),
-    relist: async () => void (await Promise.all(watches.map((watch) => watch.relist()))),
+    async relist() {
+      await Promise.all(watches.map((watch) => watch.relist()));
+    },
     close,
   };
 }
