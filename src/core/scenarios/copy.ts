@@ -1,0 +1,50 @@
+import { invalid } from '../errors';
+import type { ClusterRef } from '../pools/cluster';
+import { variantSchema, type Scenario } from './schema';
+
+const asText = (text: string) => text;
+const asNumber = (text: string) => (/^\d+$/.test(text) ? Number(text) : null);
+const FLAGS: Record<string, boolean> = { true: true, yes: true, false: false, no: false };
+
+/** What a copy can differ in. Offer those that are among the provider's `createOptions`. */
+export const COPY_CHANGES = [
+  { key: 'size', label: 'Machine size', example: 'Standard_D4ds_v5 or e2-standard-4', read: asText },
+  { key: 'version', label: 'Kubernetes version', example: '1.33, initial or target', read: asText },
+  { key: 'osSku', label: 'OS image', example: 'AzureLinux or UBUNTU_CONTAINERD', read: asText },
+  { key: 'diskGiB', label: 'Disk size in GiB', example: '256', read: asNumber },
+  { key: 'maxPods', label: 'Maximum pods', example: '110', read: asNumber },
+  {
+    key: 'spot',
+    label: 'Spot',
+    example: 'true or false',
+    read: (text: string) => FLAGS[text.toLowerCase()] ?? null,
+  },
+  { key: 'zones', label: 'Zones', example: '1,2,3', read: (text: string) => text.split(/[\s,]+/) },
+] as const;
+
+export interface CopyRequest {
+  cluster: ClusterRef;
+  pool: string;
+  key: (typeof COPY_CHANGES)[number]['key'];
+  /** As the user typed it. */
+  value: string;
+  /** Nodes in each copy; as many as the pool has unless given. */
+  count?: number;
+  repeat?: number;
+}
+
+/** Two copies of a pool, one as it is and one with one thing changed. The pool itself is only read. */
+export function copyScenario({ cluster, pool, key, value, count, repeat = 10 }: CopyRequest): Scenario {
+  const change = COPY_CHANGES.find((candidate) => candidate.key === key);
+  const changed = variantSchema.safeParse({ [key]: change?.read(value.trim()) }).data;
+  if (!change || !changed) {
+    throw invalid(`"${value.slice(0, 40)}" will not do for ${key}. Write it like ${change?.example ?? ''}.`);
+  }
+  return {
+    name: `a copy of ${pool} with ${key} ${value.trim()}`,
+    cluster,
+    repeat,
+    variants: { original: {}, changed },
+    steps: [{ create: { like: pool, ...(count === undefined ? {} : { count }) } }, 'delete'],
+  };
+}

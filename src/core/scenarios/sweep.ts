@@ -1,0 +1,132 @@
+import pLimit from 'p-limit';
+import { CLEAN_UP_STEP, groupBy } from '../analysis/groups';
+import { invalid, messageOf } from '../errors';
+import type { Running } from '../operations/operations';
+import type { Plan, PlanOptions } from '../operations/plan';
+import { defaultTimeout, planChange } from '../operations/planner';
+import type { ClusterRef } from '../pools/cluster';
+import type { Pool } from '../pools/pool';
+import type { Services } from '../services';
+import type { RunTag } from '../timing/record';
+import { rejoin, seeToEnd } from './following';
+import { RUN_MARK, runOf } from './marks';
+import { jobOf } from './run-log';
+import type { RunSession } from './run-session';
+import type { Leftover } from './run-view';
+import { DEFAULT_CONCURRENCY } from './schema';
+
+export async function poolsOf(services: Services, cluster: ClusterRef): Promise<Pool[]> {
+  return (await services.provider(cluster)).pools(services.pacer.caller(), cluster);
+}
+
+function notOurs(run: string): string {
+  return `It is not tagged ${RUN_MARK}=${run}, so Poolwatch will not delete it. Delete it yourself if it is the run's.`;
+}
+
+/** A cloud that takes a few operations at a time can keep one waiting behind all the others. */
+export function patienceFor(pools: number, timeoutSeconds: number): number {
+  return pools * timeoutSeconds;
+}
+
+/** The only way in which a run deletes a pool: its tag is read last of all. */
+export async function planDelete(
+  services: Services,
+  { cluster, pool }: { cluster: ClusterRef; pool: string },
+  options: PlanOptions & { run: RunTag },
+): Promise<Plan> {
+  const plan = await planChange(services, cluster, { action: 'delete', pool }, options);
+  const found = (await poolsOf(services, cluster)).find(({ name }) => name === pool);
+  if (found && runOf(found) !== options.run.id) throw invalid(notOurs(options.run.id));
+  // It is to go whatever an operation that is still running does to its count or version.
+  return { ...plan, expects: null };
+}
+
+export interface Swept {
+  deleted: Leftover[];
+  absent: Leftover[];
+  /** There, but without the run's tag. */
+  foreign: Leftover[];
+  left: Leftover[];
+}
+
+interface Sweeper extends Pick<RunSession, 'operations' | 'halted' | 'suspended'> {
+  options: Pick<PlanOptions, 'kube'>;
+  concurrency?: number;
+  tag: RunTag;
+  onStart?: (running: Running, pool: string) => void;
+}
+
+async function sweepCluster(sweeper: Sweeper, cluster: ClusterRef, pools: Leftover[], swept: Swept) {
+  const { operations, suspended, tag, options } = sweeper;
+  const { services } = operations;
+  const listed = await poolsOf(services, cluster);
+  const ours: Leftover[] = [];
+  for (const leftover of pools) {
+    const pool = listed.find(({ name }) => name === leftover.pool);
+    if (!pool) swept.absent.push(leftover);
+    else if (runOf(pool) === tag.id) ours.push(leftover);
+    else swept.foreign.push({ ...leftover, reason: notOurs(tag.id) });
+  }
+  const patienceSeconds = patienceFor(ours.length, defaultTimeout({ action: 'delete', pool: '' }, null));
+  const remove = async (leftover: Leftover): Promise<Leftover> => {
+    try {
+      if (suspended.isSet()) return leftover;
+      const plan = await planDelete(services, leftover, { ...options, patienceSeconds, run: tag });
+      const running = await operations.start(plan);
+      sweeper.onStart?.(running, leftover.pool);
+      const { controlPlane } = await seeToEnd(sweeper, running);
+      return { ...leftover, reason: controlPlane.error?.message ?? 'Its delete was not seen to finish.' };
+    } catch (error) {
+      return { ...leftover, reason: messageOf(error) };
+    }
+  };
+  const tried = await pLimit(sweeper.concurrency ?? DEFAULT_CONCURRENCY).map(ours, remove);
+  const still = ours.length > 0 ? await poolsOf(services, cluster) : [];
+  for (const leftover of tried) {
+    if (still.some(({ name }) => name === leftover.pool)) swept.left.push(leftover);
+    else swept.deleted.push({ ...leftover, reason: 'Deleted.' });
+  }
+}
+
+/** Deletes those of the pools that carry the run's tag. A pool is gone only once the cloud no longer lists it. */
+export async function sweep(sweeper: Sweeper, pools: Leftover[]): Promise<Swept> {
+  const swept: Swept = { deleted: [], absent: [], foreign: [], left: [] };
+  for (const [cluster, members] of groupBy(pools, (leftover) => leftover.cluster)) {
+    await sweepCluster(sweeper, cluster, members, swept).catch((error: unknown) => {
+      const judged = new Set([...swept.absent, ...swept.foreign].map(({ pool }) => pool));
+      const unknown = members.filter(({ pool }) => !judged.has(pool));
+      swept.left.push(...unknown.map((leftover) => ({ ...leftover, reason: messageOf(error) })));
+    });
+  }
+  return swept;
+}
+
+/** Sweeps pools of a run that has a journal, after waiting out whatever it still has running. */
+export async function sweepRun(
+  session: RunSession,
+  pools: Leftover[],
+  place: { repetition: number; variant: string | null; concurrency?: number },
+): Promise<Swept> {
+  const { operations, halted, suspended, state, settled } = session;
+  const open = [...state.jobs.values()].filter(({ id }) => !settled.has(id));
+  const wait = async ({ id }: { id: string }) => {
+    const record = await rejoin(session, id).catch(() => null);
+    settled.set(id, record?.outcome === 'succeeded');
+  };
+  await pLimit(DEFAULT_CONCURRENCY).map(open, wait);
+  const { concurrency, ...where } = place;
+  const tag = { id: state.header.id, step: CLEAN_UP_STEP, ...where };
+  const onStart = ({ id }: Running, pool: string) => {
+    settled.set(id, false);
+    session.emit({ type: 'operation', id, job: jobOf(tag, pool), slotSeconds: 0 });
+  };
+  const options = { kube: state.header.options.kube };
+  const swept = await sweep({ operations, halted, suspended, options, concurrency, tag, onStart }, pools);
+  // A create that was let go of in flight may not be listed yet.
+  if (suspended.isSet()) swept.left.push(...swept.absent.splice(0));
+  for (const { cluster, pool } of [...swept.deleted, ...swept.absent])
+    session.emit({ type: 'released', cluster, pool });
+  for (const { cluster, pool, reason } of [...swept.left, ...swept.foreign])
+    session.emit({ type: 'left', cluster, pool, reason });
+  return swept;
+}
