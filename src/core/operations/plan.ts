@@ -15,6 +15,8 @@ export interface PlanOptions {
   step?: number;
   pauseSeconds?: number;
   timeoutSeconds?: number;
+  /** How long "busy" and throttling are waited out, where that is not the timeout. */
+  patienceSeconds?: number;
   readyWhen?: string[];
   requireNodes?: boolean;
   kube?: KubeChoice;
@@ -54,6 +56,7 @@ export interface Plan {
   steps: number[] | null;
   pauseSeconds: number;
   timeoutSeconds: number;
+  patienceSeconds?: number;
   readiness: ReadinessRules;
   kube: KubeChoice;
   requireNodes: boolean;

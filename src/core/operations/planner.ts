@@ -78,6 +78,7 @@ export async function planChange(
     steps: null,
     pauseSeconds: options.pauseSeconds ?? DEFAULT_PAUSE_SECONDS,
     timeoutSeconds: options.timeoutSeconds ?? defaultTimeout(asked, pool?.desired ?? null),
+    patienceSeconds: options.patienceSeconds,
     readiness,
     kube: services.kubeChoice(cluster.ref, options.kube),
     requireNodes: options.requireNodes ?? false,

@@ -67,7 +67,8 @@ function hadNoEffect(error: unknown): boolean {
  */
 export async function submitChange(session: Session, plan: Plan, nodes: PoolNodes | null): Promise<void> {
   const { services, state, signal, intent } = session;
-  const secondsLeft = () => intent.timeoutSeconds - secondsBetween(intent.at, services.clock.now());
+  const patience = plan.patienceSeconds ?? intent.timeoutSeconds;
+  const secondsLeft = () => patience - secondsBetween(intent.at, services.clock.now());
   let drained = plan.leaving.length === 0;
   let obstacle: PoolwatchError | undefined;
 
@@ -104,7 +105,7 @@ export async function submitChange(session: Session, plan: Plan, nodes: PoolNode
 
     const wait = obstacle.retryAfterSeconds ?? backoffSeconds(attempt);
     if (secondsLeft() <= (obstacle.retryAfterSeconds ?? 0)) {
-      const message = `${intent.cloud} did not accept the change within ${formatDuration(intent.timeoutSeconds)}. ${obstacle.message}`;
+      const message = `${intent.cloud} did not accept the change within ${formatDuration(patience)}. ${obstacle.message}`;
       return session.emit({ type: 'refused', error: { code: obstacle.code, message } });
     }
     await pause(services.clock, Math.min(wait, secondsLeft()), signal);
