@@ -3,11 +3,13 @@ import type { ClusterRef } from '../core/pools/cluster';
 import type { Settings } from '../core/settings';
 import type { KubeChoice } from '../core/timing/events';
 import { resolveCluster } from '../engine/discovery';
-import { createEngine, homeOf, type Engine, type SandboxAddress } from '../engine/engine';
+import { createEngine, type Engine, type SandboxAddress } from '../engine/engine';
+import { homeOf } from '../engine/home';
+import { launchSandbox } from '../engine/sandbox';
 import type { Environment, GlobalFlags } from './flags';
 import { Interruptions } from './interruptions';
 import { findServedSandbox } from './served-sandbox';
-import { settingsFrom } from './settings';
+import { sandboxSpeed, settingsFrom } from './settings';
 import { confirm, type Question } from './terminal/confirm';
 import { showProgress, type Progress } from './terminal/progress';
 import type { Terminal } from './terminal/terminal';
@@ -48,8 +50,9 @@ export class CommandContext {
     const log = (line: string) => {
       if (this.flags.verbose) this.terminal.note(dim(line));
     };
+    const warn = (line: string) => this.terminal.warn(line);
     const kubeChoice = () => this.kubeChoice();
-    return createEngine({ env: this.env, settings: () => this.settings, sandbox, log, kubeChoice });
+    return createEngine({ env: this.env, settings: () => this.settings, sandbox, log, warn, kubeChoice });
   }
 
   /** A full reference for what the user typed. For a change, a bare name must be known to be unique. */
@@ -97,8 +100,8 @@ export class CommandContext {
   private async sandbox(): Promise<SandboxAddress> {
     const served = await findServedSandbox(this.home);
     if (served) return served;
-    const sandbox = await (await import('../engine/sandbox')).startSandbox();
+    const sandbox = await launchSandbox({ speed: sandboxSpeed(this.env) });
     this.defer(() => sandbox.stop());
-    return sandbox.address;
+    return sandbox;
   }
 }

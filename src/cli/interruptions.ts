@@ -28,6 +28,11 @@ export class Interruptions {
     return { first: this.first.signal, second: this.second.signal };
   }
 
+  /** Nothing is left to wind down, so a signal ends the command at once again. */
+  release(): void {
+    this.claimed = false;
+  }
+
   receive(name: NodeJS.Signals): void {
     const now = performance.now();
     if (now - this.latest < ECHO_MS) return;

@@ -1,16 +1,28 @@
 import { resolve } from 'node:path';
 import { DEFAULT_SETTINGS, type Settings } from '../core/settings';
 import type { Environment, GlobalFlags } from './flags';
-import { commaList, nonEmpty, oneOf, positiveDuration, wholeNumber, yesOrNo, type Reader } from './values';
+import {
+  azureCloud,
+  commaList,
+  nonEmpty,
+  positiveDuration,
+  wholeNumber,
+  yesOrNo,
+  type Reader,
+} from './values';
 
-export const azureCloud = oneOf(['AzureCloud', 'AzureChinaCloud', 'AzureUSGovernment']);
+function readVariable<T>(env: Environment, name: string, read: Reader<T>): T | undefined {
+  const text = env[name]?.trim();
+  return text ? read(text, name) : undefined;
+}
+
+export function sandboxSpeed(env: Environment): number | undefined {
+  return readVariable(env, 'POOLWATCH_SANDBOX_SPEED', wholeNumber(1));
+}
 
 /** A flag outranks its variable. Lists add up, so that no flag can lift a read-only pattern. */
 export function settingsFrom(flags: GlobalFlags, env: Environment): Settings {
-  const variable = <T>(name: string, read: Reader<T>): T | undefined => {
-    const text = env[name]?.trim();
-    return text ? read(text, name) : undefined;
-  };
+  const variable = <T>(name: string, read: Reader<T>) => readVariable(env, name, read);
   const both = (flag: string[] = [], name: string) => [...(variable(name, commaList) ?? []), ...flag];
   const usual = DEFAULT_SETTINGS;
   return {

@@ -44,8 +44,8 @@ export class Terminal {
     this.write(this.streams.stdout, this.render(this.streams.stdout, drawing));
   }
 
-  json(value: unknown): void {
-    this.write(this.streams.stdout, `${escapeControls(JSON.stringify(value, null, 2))}\n`);
+  json(value: unknown, indent = 2): void {
+    this.write(this.streams.stdout, `${escapeControls(JSON.stringify(value, null, indent))}\n`);
   }
 
   /** A file's content, such as an export, exactly as it is. */

@@ -1,0 +1,6 @@
+// Installs what the tests need, builds, and runs vitest with the arguments given.
+import { installAndBuild, node } from './steps.mjs';
+
+installAndBuild();
+node('scripts/components.mjs');
+node('node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2));

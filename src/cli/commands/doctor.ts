@@ -1,0 +1,27 @@
+import type { Check } from '../../core/pools/provider';
+import { examine } from '../../engine/doctor';
+import type { CommandContext } from '../context';
+import { EXIT } from '../exit';
+import { bold, paragraph, toned, type Line } from '../terminal/text';
+import { SANDBOX_BADGE } from '../views/operation';
+
+const MARKS: Record<Check['status'], Line> = {
+  ok: toned('good', '✓ '),
+  warning: toned('warn', '! '),
+  failed: toned('bad', '✗ '),
+};
+
+export async function doctor(context: CommandContext, typed: string): Promise<number> {
+  const { services } = await context.engine();
+  const report = await examine(services, await context.cluster(typed, 'read'), context.planOptions());
+  const sandbox = services.sandbox !== null;
+  context.print({ ...report, sandbox }, (width) => [
+    ...paragraph([bold(report.cluster), ...(sandbox ? [' ', SANDBOX_BADGE] : [])], width),
+    '',
+    ...report.checks.flatMap(({ name, status, detail, fix }) => [
+      ...paragraph([bold(`${name}:`), ` ${detail}`], width, MARKS[status]),
+      ...(fix === undefined ? [] : paragraph(fix, width, '  Fix: ')),
+    ]),
+  ]);
+  return report.ok ? EXIT.done : EXIT.failed;
+}

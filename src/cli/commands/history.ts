@@ -1,0 +1,39 @@
+import { invalid } from '../../core/errors';
+import { readHistory, type HistoryFilter } from '../../core/operations/history';
+import { refFromResourceId } from '../../engine/discovery';
+import type { CommandContext } from '../context';
+import { EXIT } from '../exit';
+import { dim, paragraph } from '../terminal/text';
+import { operationTable } from '../views/operation-table';
+
+export interface HistoryFlags extends Pick<
+  HistoryFilter,
+  'cluster' | 'pool' | 'kind' | 'since' | 'until' | 'run'
+> {
+  limit?: number;
+  before?: string;
+}
+
+const PAGE = 20;
+
+export async function history(
+  context: CommandContext,
+  { limit, before, ...asked }: HistoryFlags,
+): Promise<number> {
+  const { json, sandbox } = context.flags;
+  if ((asked.since ?? -Infinity) > (asked.until ?? Infinity))
+    throw invalid('--since is later than --until. Swap them.');
+  const cluster = asked.cluster && (refFromResourceId(asked.cluster) ?? asked.cluster);
+  const page = await readHistory(
+    context.journalEngine().operations,
+    { ...asked, cluster, sandbox },
+    { limit: limit ?? (json ? Infinity : PAGE), before },
+  );
+  const filtered = Object.keys(asked).length > 0 || before !== undefined;
+  const nothing = filtered ? 'No operation matches.' : 'No operation has been timed yet. Try: poolwatch demo';
+  context.print(page, (width) => [
+    ...(page.operations.length > 0 ? operationTable(page.operations, width) : [nothing]),
+    ...(page.next === null ? [] : paragraph(dim(`For older ones, add --before ${page.next}`), width)),
+  ]);
+  return EXIT.done;
+}

@@ -1,0 +1,83 @@
+import spawn from 'cross-spawn';
+import { constants } from 'node:os';
+import { invalid } from '../../core/errors';
+import type { Running } from '../../core/operations/operations';
+import { startRecording } from '../../core/recording/recorder';
+import { pause } from '../../core/time/waiting';
+import { titleOf, verdictOf } from '../../core/timing/verdict';
+import type { CommandContext } from '../context';
+import { EXIT } from '../exit';
+import { whenAborted } from '../interruptions';
+import { operationTable } from '../views/operation-table';
+import { drawPodWait } from '../views/pod-wait';
+import { adviseOnInterrupted } from '../watching';
+
+/** Resolves to the exit status as a shell would give it. */
+function runCommand(context: CommandContext, [program = '', ...args]: string[]): Promise<number> {
+  const { interruptions, terminal } = context;
+  const child = spawn(program, args, {
+    stdio: ['inherit', context.flags.json ? 2 : 'inherit', 'inherit'],
+    env: context.env,
+  });
+  const passOn = () => {
+    // A terminal has sent its Ctrl-C to the command too, and Terraform takes a second one as "abandon".
+    const { stdin, stderr } = terminal.streams;
+    const delivered = interruptions.received === 'SIGINT' && (stdin.isTTY || stderr.isTTY);
+    if (!delivered) child.kill(interruptions.received ?? 'SIGTERM');
+  };
+  const { first, second } = interruptions.claim();
+  for (const signal of [first, second]) whenAborted(signal, passOn);
+  return new Promise((resolve, reject) => {
+    child.once('error', (error) =>
+      reject(invalid(`Cannot run "${program}" (${error.message}). Check its name and PATH.`)),
+    );
+    child.once('exit', (code, signal) => resolve(code ?? 128 + (signal ? constants.signals[signal] : 0)));
+  });
+}
+
+export async function record(
+  context: CommandContext,
+  cluster: string,
+  { words, seconds }: { words: string[]; seconds?: number },
+): Promise<number> {
+  const { terminal } = context;
+  if (context.flags.dryRun)
+    throw invalid('Recording changes nothing itself, so it has no dry run. Leave out --dry-run.');
+  const engine = await context.engine();
+  const { operations, services } = engine;
+  const ref = await context.cluster(cluster, 'read');
+  const tell = async ({ id, done }: Running) => {
+    terminal.note(`${id}  ${titleOf((await operations.view(id)).record)}`);
+    terminal.note(`${id}  ${verdictOf(await done)}`);
+  };
+  const { kube, readyWhen, timeoutSeconds } = context.planOptions();
+  const recording = await startRecording(operations, ref, {
+    kube,
+    readyWhen,
+    timeoutSeconds,
+    onOperation: (running) => void tell(running),
+  });
+  context.defer(() => recording.stop({ wait: false }));
+  const { first } = context.interruptions.claim();
+  terminal.note(
+    `Recording ${ref}${services.sandbox === null ? '' : ' in the sandbox'}.${words.length > 0 ? '' : ' Ctrl-C stops.'}`,
+  );
+
+  let exitCode: number = EXIT.done;
+  if (words.length > 0) exitCode = await runCommand(context, words);
+  else if (seconds !== undefined) await pause(services.clock, seconds, first);
+  else await new Promise<void>((resolve) => whenAborted(first, resolve));
+
+  if (!first.aborted && operations.running().length > 0)
+    terminal.note('Waiting for the changes under way. Ctrl-C stops.');
+  const stopping = recording.stop({ wait: !first.aborted });
+  whenAborted(first, () => void recording.stop({ wait: false }));
+  const records = await stopping;
+  const podWait = recording.podWait();
+  context.print({ operations: records, podWait }, (width) => [
+    ...(records.length > 0 ? operationTable(records, width) : ['No pool changed.']),
+    ...drawPodWait(podWait, width),
+  ]);
+  await adviseOnInterrupted(context, engine, records);
+  return exitCode;
+}

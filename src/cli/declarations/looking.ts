@@ -1,0 +1,55 @@
+import type { ClustersFlags } from '../commands/clusters';
+import type { SandboxFlags } from '../commands/sandbox';
+import { count, oneOf, wholeNumber } from '../values';
+import { command, flag, toggle, type Declaring } from './declare';
+
+export function declareTrying({ program, choose }: Declaring): void {
+  program.commandsGroup('Try it, with no cloud account:');
+
+  command(program, 'demo', { summary: 'time one scale-up in the sandbox', examples: ['demo'] }).action(() =>
+    choose(async (context) => (await import('../commands/demo')).demo(context)),
+  );
+
+  command(program, 'sandbox', {
+    summary: 'serve the simulated clouds until stopped',
+    details: 'Meanwhile, commands given --sandbox share it, so that their changes carry over.',
+    flags: [
+      flag('--speed <N>', 'run this many times faster than life (default: 6)', wholeNumber(1)),
+      flag('--seed <N>', 'draw its delays from this seed', count),
+    ],
+    examples: ['sandbox', 'sandbox --speed 30 --json'],
+  }).action((flags: SandboxFlags) =>
+    choose(async (context) => (await import('../commands/sandbox')).sandbox(context, flags)),
+  );
+}
+
+export function declareLooking({ program, choose }: Declaring): void {
+  program.commandsGroup('Look:');
+
+  command(program, 'clusters', {
+    summary: 'list the clusters that you can reach',
+    flags: [
+      flag('--provider <NAME>', 'only aks, gke, vmss or kube', oneOf(['aks', 'gke', 'vmss', 'kube'])),
+      flag('--scope <NAME>', 'only this subscription or project, by id or name'),
+      toggle('--in-kubeconfig', 'only the cloud clusters that your kubeconfig points at'),
+    ],
+    examples: ['clusters', 'clusters --provider gke --scope my-project', 'clusters --sandbox'],
+  }).action((flags: ClustersFlags) =>
+    choose(async (context) => (await import('../commands/clusters')).clusters(context, flags)),
+  );
+
+  command(program, 'pools <CLUSTER> [POOL]', {
+    summary: "list a cluster's pools, or one pool's machines",
+    examples: ['pools prod', 'pools gke:my-project/us-central1/prod work --json'],
+  }).action((cluster: string, pool: string | undefined) =>
+    choose(async (context) => (await import('../commands/pools')).pools(context, cluster, pool)),
+  );
+
+  command(program, 'doctor <CLUSTER>', {
+    summary: 'check sign-in, reachability and rights',
+    details: 'It gives the fix for each problem, and exits 1 if a check failed.',
+    examples: ['doctor prod', 'doctor vmss:SUBSCRIPTION/workers --context kubeadm'],
+  }).action((cluster: string) =>
+    choose(async (context) => (await import('../commands/doctor')).doctor(context, cluster)),
+  );
+}

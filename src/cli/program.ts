@@ -1,0 +1,76 @@
+import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
+import { problemOf, type Problem } from '../core/errors';
+import { declareChanges } from './declarations/changes';
+import { examples, type Action } from './declarations/declare';
+import { declareGlobalFlags } from './declarations/global';
+import { declareLooking, declareTrying } from './declarations/looking';
+import { declareOperations } from './declarations/operations';
+import { declareResults } from './declarations/results';
+import { EXIT } from './exit';
+import type { GlobalFlags } from './flags';
+
+// All that this file imports is loaded for `--help`: each action imports its own code when it runs.
+
+const CLUSTER_HELP = `
+CLUSTER is a name that is unique, an Azure resource id, or one of:
+  aks:SUBSCRIPTION/GROUP/NAME   vmss:SUBSCRIPTION/GROUP
+  gke:PROJECT/LOCATION/NAME     kube:CONTEXT
+
+Exit codes: 0 done; 1 failed, cancelled or timed out; 2 bad input, and nothing
+was changed; 3 regression; 4 inconclusive.`;
+
+/** Reads the arguments into the action that they ask for; null once help or the version is printed. */
+export function parseArguments(argv: string[]): { flags: GlobalFlags; action: Action } | null {
+  const program = new Command('poolwatch')
+    .description("A stopwatch for node pools: it times the cloud's control plane against nodes Ready.")
+    .usage('COMMAND [options]')
+    .exitOverride()
+    .configureOutput({ outputError: () => undefined })
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    .addHelpText('after', CLUSTER_HELP)
+    .addHelpText(
+      'after',
+      examples(['demo', 'pools shop-prod --sandbox', 'scale prod work --count 5', 'help scale']),
+    );
+  declareGlobalFlags(program);
+  program.version(version, '-V', 'print the version; so does --version before a command');
+
+  const chosen: Action[] = [];
+  const choose = (action: Action) => void chosen.push(action);
+  for (const declare of [declareTrying, declareLooking, declareChanges, declareOperations, declareResults]) {
+    declare({ program, choose, argv });
+  }
+  program.helpCommand('help [COMMAND]', "show a command's flags and examples");
+  try {
+    // Not declared as a global flag, since `create` has a --version of its own.
+    program.parse(argv[0] === '--version' ? ['-V'] : argv, { from: 'user' });
+  } catch (error) {
+    if (!(error instanceof CommanderError) || error.exitCode !== 0) throw error;
+  }
+  return chosen[0] ? { flags: program.opts(), action: chosen[0] } : null;
+}
+
+function usageProblem(error: unknown): Problem {
+  if (!(error instanceof CommanderError)) return problemOf(error);
+  const said = error.code === 'commander.help' ? 'name a command' : error.message.replace(/^error: /, '');
+  const [cause = '', suggestion] = said.split('\n');
+  const advice = suggestion?.slice(1, -1) ?? 'Add --help to see the usage.';
+  const sentence = cause.charAt(0).toUpperCase() + cause.slice(1).replace(/\.$/, '');
+  return { code: 'InvalidInput', message: `${sentence}. ${advice}` };
+}
+
+/** Resolves to the exit code. */
+export async function runProgram(argv: string[]): Promise<number> {
+  let parsed;
+  try {
+    parsed = parseArguments(argv);
+  } catch (error) {
+    const own = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
+    const { Terminal } = await import('./terminal/terminal');
+    const { reportError } = await import('./report-error');
+    reportError(new Terminal(process, process.env), usageProblem(error), own.includes('--json'));
+    return EXIT.badInput;
+  }
+  return parsed ? (await import('./boundary')).runAction(parsed.flags, parsed.action) : EXIT.done;
+}

@@ -1,0 +1,47 @@
+import { shortName } from '../../core/pools/cluster';
+import { formatDuration } from '../../core/time/duration';
+import type { Bottleneck, ClockReading, OperationRecord } from '../../core/timing/record';
+import { table } from '../terminal/table';
+import { dim, toned, type Line } from '../terminal/text';
+import { OUTCOME_TONES } from './operation';
+
+const BOTTLENECKS: Record<Bottleneck, Line> = {
+  'control-plane': toned('controlPlane', 'cloud slower'),
+  nodes: toned('nodes', 'nodes slower'),
+  'too-close': 'too close',
+  unknown: toned('good', 'succeeded'),
+};
+
+function changeOf({ request, pool, from, to, cluster }: OperationRecord): string {
+  const counts = from !== null && to !== null && from !== to ? ` ${from}→${to}` : '';
+  return `${request.action} ${pool ?? shortName(cluster)}${counts}`;
+}
+
+const timeOf = ({ seconds }: ClockReading) => (seconds === null ? null : formatDuration(seconds));
+
+/** One line for each operation. Those of the sandbox are starred, with a legend. */
+export function operationTable(records: readonly OperationRecord[], width: number): Line[] {
+  const star = toned('badge', '*');
+  const lines = table(
+    [
+      { title: 'Id', cell: ({ id, sandbox }) => [id, sandbox ? star : ''] },
+      { title: 'Change', cell: changeOf },
+      { title: 'Cloud', cell: ({ controlPlane }) => timeOf(controlPlane), align: 'right' },
+      { title: 'Nodes', cell: ({ nodes }) => timeOf(nodes), align: 'right' },
+      {
+        title: 'Verdict',
+        cell: ({ outcome, bottleneck }) =>
+          outcome === 'succeeded' ? BOTTLENECKS[bottleneck] : toned(OUTCOME_TONES[outcome], outcome),
+      },
+      { title: 'Cluster', cell: ({ cluster }) => shortName(cluster), optional: true },
+      {
+        title: 'Started (UTC)',
+        cell: ({ startedAt }) => startedAt.slice(0, 16).replace('T', ' '),
+        optional: true,
+      },
+    ],
+    records,
+    width,
+  );
+  return records.some(({ sandbox }) => sandbox) ? [...lines, [star, dim(' in the sandbox')]] : lines;
+}

@@ -1,0 +1,123 @@
+import type { OperationView } from '../../core/operations/view';
+import { shortName } from '../../core/pools/cluster';
+import { recognisedChecks } from '../../core/pools/health';
+import { plural } from '../../core/text';
+import { formatDuration } from '../../core/time/duration';
+import type { OperationRecord, Outcome } from '../../core/timing/record';
+import { stragglerOf, titleOf, verdictOf } from '../../core/timing/verdict';
+import type { Progress } from '../terminal/progress';
+import { table } from '../terminal/table';
+import { bold, dim, paragraph, toned, type Line, type Tone } from '../terminal/text';
+import { CLOCK_NAMES, clockWords, drawClocks, readyWords } from './clocks';
+
+export const OUTCOME_TONES: Record<Outcome, Tone> = {
+  running: 'plain',
+  succeeded: 'good',
+  failed: 'bad',
+  cancelled: 'warn',
+  interrupted: 'warn',
+};
+
+export const SANDBOX_BADGE = toned('badge', '[sandbox]');
+
+const LIVE_STEPS = 5;
+const LIVE_WARNINGS = 2;
+
+function heading(record: OperationRecord, width: number): Line[] {
+  const place = record.pool === null ? '' : ` in ${shortName(record.cluster)}`;
+  return paragraph([bold(titleOf(record)), place, ...(record.sandbox ? [' ', SANDBOX_BADGE] : [])], width);
+}
+
+function drawSteps({ steps = [], plannedSteps = [], outcome }: OperationRecord, width: number): Line[] {
+  if (steps.length === 0) return [];
+  const rows = steps.map((step, index) => ({ step, number: index + 1 }));
+  const lines = table(
+    [
+      { title: 'Step', cell: ({ number }) => `${number}/${plannedSteps.length}` },
+      { title: 'Count', cell: ({ step }) => `${step.from ?? '?'} → ${step.to ?? '?'}` },
+      { title: 'Control plane', cell: ({ step }) => clockWords(step.controlPlane), align: 'right' },
+      { title: 'Nodes', cell: ({ step }) => clockWords(step.nodes), align: 'right' },
+      {
+        title: 'Outcome',
+        cell: ({ step }) => toned(OUTCOME_TONES[step.outcome], step.outcome),
+        optional: true,
+      },
+    ],
+    outcome === 'running' ? rows.slice(-LIVE_STEPS) : rows,
+    width,
+  );
+  return [...lines, ''];
+}
+
+function drawErrors(record: OperationRecord, width: number): Line[] {
+  return CLOCK_NAMES.flatMap(([name]) => {
+    const { error, state } = record[name];
+    if (!error) return [];
+    const checks = recognisedChecks({ reason: error.code, message: null }) ?? [];
+    return [
+      ...paragraph(
+        [toned(state === 'unavailable' ? 'warn' : 'bad', `${error.code}:`), ` ${error.message}`],
+        width,
+      ),
+      ...checks.flatMap((check) => paragraph(check, width, '  - ')),
+    ];
+  });
+}
+
+function asides(record: OperationRecord): string[] {
+  const { outcome, progress, waitedSeconds, kind, lowestReady, cloud } = record;
+  return [
+    outcome === 'running' && progress !== null && `${cloud}: ${progress}`,
+    stragglerOf(record),
+    kind === 'upgrade' &&
+      lowestReady !== null &&
+      `At its lowest, the pool had ${plural(lowestReady, 'Ready node')}.`,
+    waitedSeconds > 0 &&
+      `${formatDuration(waitedSeconds)} went to busy or throttled attempts, on neither clock.`,
+  ].filter((aside) => typeof aside === 'string');
+}
+
+/** The two clocks, the verdict, and what explains it. While it runs it is kept short enough to redraw. */
+export function drawOperation(view: OperationView, width: number): Line[] {
+  const { record } = view;
+  const running = record.outcome === 'running';
+  const tone = record.outcome === 'succeeded' ? 'bold' : OUTCOME_TONES[record.outcome];
+  const warnings = running
+    ? record.warnings.slice(-LIVE_WARNINGS).map((warning) => warning.replace(/\n[^]*/, ''))
+    : record.warnings;
+  return [
+    ...heading(record, width),
+    '',
+    ...drawClocks(view, width),
+    '',
+    ...drawSteps(record, width),
+    ...paragraph(toned(tone, verdictOf(record)), width),
+    ...drawErrors(record, width),
+    ...asides(record).flatMap((aside) => paragraph(dim(aside), width)),
+    ...warnings.flatMap((warning) => paragraph(warning, width, toned('warn', 'Warning: '))),
+  ];
+}
+
+/** An operation as it runs. `known` are warnings that the confirmation has already shown. */
+export function progressOf(view: OperationView, known: string[] = []): Progress {
+  const { record, elapsed } = view;
+  const { steps, plannedSteps = [] } = record;
+  const current = steps?.at(-1) ?? record;
+  const facts: Progress['facts'] = {
+    step: steps?.length ? `Step ${steps.length} of ${plannedSteps.length}: ${titleOf(current)}` : null,
+  };
+  for (const [name, label] of CLOCK_NAMES) {
+    facts[name] = current[name].state === 'running' ? null : `${label}: ${clockWords(current[name])}`;
+  }
+  facts.ready = current.phase === 'timing' ? readyWords(current) : null;
+  facts.verdict = record.outcome === 'running' ? verdictOf(record) : null;
+  facts.progress = record.progress && `${record.cloud}: ${record.progress}`;
+  facts.straggler =
+    current.controlPlane.state === 'running' && current.kind !== 'upgrade' ? null : stragglerOf(record);
+  for (const warning of record.warnings) if (!known.includes(warning)) facts[warning] = `Warning: ${warning}`;
+  return {
+    drawing: (width) => ['', ...drawOperation(view, width)],
+    facts,
+    stamp: `${(elapsed === null ? '' : formatDuration(elapsed)).padStart(11)}  `,
+  };
+}

@@ -1,0 +1,34 @@
+import type { PodWaitReport, PoolWait } from '../../core/recording/pod-wait';
+import { formatDuration } from '../../core/time/duration';
+import { table } from '../terminal/table';
+import { bold, dim, paragraph, type Line } from '../terminal/text';
+
+function spread(times: PoolWait['running']): string | null {
+  return times && [times.median, times.p90, times.max].map(formatDuration).join(' / ');
+}
+
+function section(title: string, pools: PoolWait[], width: number): Line[] {
+  if (pools.length === 0) return [];
+  return [
+    '',
+    ...paragraph([bold(title), dim(' (median / p90 / longest)')], width),
+    ...table(
+      [
+        { title: 'Pool', cell: ({ pool }) => pool },
+        { title: 'Pods', cell: ({ pods }) => pods, align: 'right' },
+        { title: 'Until bound', cell: ({ bound }) => spread(bound) },
+        { title: 'Until running', cell: ({ running }) => spread(running) },
+      ],
+      pools,
+      width,
+    ),
+  ];
+}
+
+export function drawPodWait({ healthy, other }: PodWaitReport, width: number): Line[] {
+  if (healthy.length + other.length === 0) return ['No pod waited for a new node.'];
+  return [
+    ...section('Pod wait, on pools whose registration is healthy', healthy, width),
+    ...section('Pod wait, on other pools', other, width),
+  ];
+}

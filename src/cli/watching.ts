@@ -1,0 +1,69 @@
+import type { Running } from '../core/operations/operations';
+import type { OperationView } from '../core/operations/view';
+import type { OperationRecord } from '../core/timing/record';
+import type { Engine } from '../engine/engine';
+import type { CommandContext } from './context';
+import { exitCodeOfRecord } from './exit';
+import { whenAborted } from './interruptions';
+import { findServedSandbox } from './served-sandbox';
+import { dim, paragraph, type Drawing } from './terminal/text';
+import { drawOperation, progressOf } from './views/operation';
+
+/** Shows the clocks of an operation that this process writes, until it ends or a signal stops the watching. */
+export async function watch(
+  context: CommandContext,
+  { operations }: Engine,
+  running: Running,
+): Promise<OperationRecord> {
+  const { id } = running;
+  whenAborted(context.interruptions.claim().first, () => void operations.stop(id));
+  const known = (await operations.view(id)).record.warnings;
+  if (!context.terminal.animated) context.terminal.note(`Operation ${id}`);
+  return context.progress(running.done, async () => progressOf(await operations.view(id), known));
+}
+
+/** An operation's end as it was in memory, which holds even where the journal could not be written. */
+export function endedView(record: OperationRecord): OperationView {
+  return { record, elapsed: null, showing: { controlPlane: 0, nodes: 0 }, mine: false, resumable: false };
+}
+
+/** With `--json` the picture is still worth seeing, on stderr. */
+export function printOperation(context: CommandContext, value: unknown, drawing: Drawing): void {
+  context.terminal.err((width) => ['', ...(context.flags.json ? drawing(width) : [])]);
+  context.print(value, drawing);
+}
+
+/** Says how to carry on with each operation that was left running in the cloud. */
+export async function adviseOnInterrupted(
+  context: CommandContext,
+  engine: Engine,
+  records: OperationRecord[],
+): Promise<void> {
+  for (const { id, cloud, outcome, sandbox, origin } of records) {
+    if (outcome !== 'interrupted') continue;
+    if (sandbox && (await findServedSandbox(context.home))?.id !== engine.services.sandbox) {
+      context.terminal.note('A real cloud would go on, but this sandbox ends with the command.');
+    } else if ((await engine.operations.view(id).catch(() => undefined))?.resumable) {
+      context.terminal.err(() => [
+        `${cloud} goes on.`,
+        `  To watch it again:  poolwatch resume ${id}`,
+        ...(origin === 'noticed' ? [] : [`  To stop it:         poolwatch cancel ${id}`]),
+      ]);
+    }
+  }
+}
+
+/** Watches an operation to its end, prints its record and resolves to the exit code. */
+export async function watchAndReport(
+  context: CommandContext,
+  engine: Engine,
+  running: Running,
+): Promise<number> {
+  const record = await watch(context, engine, running);
+  printOperation(context, record, (width) => [
+    ...drawOperation(endedView(record), width),
+    ...paragraph(dim(`Details: poolwatch show ${record.id}`), width),
+  ]);
+  await adviseOnInterrupted(context, engine, [record]);
+  return exitCodeOfRecord(record);
+}
