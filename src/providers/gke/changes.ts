@@ -1,0 +1,115 @@
+import { invalid } from '../../core/errors';
+import { UPDATE_LABEL, type Change, type ChangeOf } from '../../core/pools/change';
+import type { Pool } from '../../core/pools/pool';
+import type { ChangeContext, CheckedChange, Versions } from '../../core/pools/provider';
+import { without } from '../fields';
+import type { GoogleRequest } from './api';
+import { containerRequest } from './client';
+import { perZone, totalBounds } from './counts';
+import { autoscalingFrom, newPool } from './new-pool';
+import { wireOf } from './pools';
+import { addressOf, clusterPath } from './reference';
+import { upgradeSettingsFor } from './surge';
+import { versionOfImage } from './versions';
+import type { WireCluster } from './wire';
+
+/** What a request needs beyond the change's context. */
+export interface Sources {
+  cluster(): Promise<WireCluster>;
+  versions(): Promise<Versions>;
+}
+
+/** A change that has passed GKE's rules. Checking reads nothing; building its request may. */
+export interface Prepared extends CheckedChange {
+  request: (sources: Sources) => Promise<GoogleRequest>;
+}
+
+export function prepareChange(change: Change, context: ChangeContext, clusterZones: string[]): Prepared {
+  const address = addressOf(context.cluster.ref);
+  const { project } = address;
+  const parent = clusterPath(address);
+  if (change.action === 'update')
+    return { warnings: [], request: (sources) => toggleLabel(project, parent, sources) };
+  if (change.action === 'create') {
+    const { body, count, size } = newPool(change, context, clusterZones);
+    // The client's model would drop the fields that it does not know, from `like` and `set` alike.
+    const request = async () => ({
+      ...(await containerRequest(project, 'createNodePool', { parent })),
+      body: JSON.stringify({ nodePool: body }),
+    });
+    return { count, size, warnings: [], request };
+  }
+
+  const { pool } = context;
+  if (!pool) throw invalid(`${context.cluster.name} has no pool named "${change.pool}".`);
+  const name = `${parent}/nodePools/${pool.name}`;
+  const zones = Math.max(1, pool.zones.length);
+  switch (change.action) {
+    case 'scale': {
+      const nodeCount = perZone(change.count, zones, pool.name);
+      return {
+        warnings: change.count === 0 ? lastNodesWarning(pool, context) : [],
+        request: () => containerRequest(project, 'setNodePoolSize', { name, nodeCount }),
+      };
+    }
+    case 'autoscale': {
+      const autoscaling = change.bounds
+        ? autoscalingFrom(wireOf(pool).json, totalBounds(change.bounds, zones))
+        : { enabled: false };
+      const request = async () => ({
+        ...(await containerRequest(project, 'setNodePoolAutoscaling', { name })),
+        body: JSON.stringify({ autoscaling }),
+      });
+      return { warnings: [], request };
+    }
+    case 'upgrade':
+      return prepareUpgrade(change, pool, { project, name });
+    case 'delete': {
+      const budgets = wireOf(pool).nodeDrainConfig.respectPdbDuringNodePoolDeletion || pool.desired === 0;
+      return {
+        warnings: [
+          ...(budgets ? [] : ["GKE deletes a pool's nodes without regard to disruption budgets."]),
+          ...lastNodesWarning(pool, context),
+        ],
+        request: () => containerRequest(project, 'deleteNodePool', { name }),
+      };
+    }
+    default:
+      throw invalid(
+        `A GKE pool has one machine type and no ${change.action}. Scale it, or create another pool.`,
+      );
+  }
+}
+
+function lastNodesWarning(pool: Pool, { cluster, pools }: ChangeContext): string[] {
+  const others = pools.some(({ name, desired }) => name !== pool.name && desired !== 0);
+  return others ? [] : [`This leaves ${cluster.name} with no nodes, so even its system pods will stop.`];
+}
+
+function prepareUpgrade(
+  change: ChangeOf<'upgrade'>,
+  pool: Pool,
+  { project, name }: { project: string; name: string },
+): Prepared {
+  const upgradeSettings = upgradeSettingsFor(change, pool);
+  const request = async (sources: Sources) => {
+    const nodeVersion = change.image
+      ? versionOfImage((await sources.versions()).latestImage ?? '')
+      : change.to;
+    if (!nodeVersion) throw invalid(`GKE names no version for ${pool.name} to move to. Give one.`);
+    const fields = { nodeVersion, etag: wireOf(pool).etag, upgradeSettings };
+    return { ...(await containerRequest(project, 'updateNodePool', { name })), body: JSON.stringify(fields) };
+  };
+  const kept = `GKE keeps these upgrade settings on ${pool.name}, for its automatic upgrades too.`;
+  return { warnings: upgradeSettings ? [kept] : [], request };
+}
+
+/** The map replaces all of the cluster's labels, so the others go back with it, under their fingerprint. */
+async function toggleLabel(project: string, name: string, sources: Sources): Promise<GoogleRequest> {
+  const { resourceLabels: labels, labelFingerprint } = await sources.cluster();
+  const resourceLabels =
+    UPDATE_LABEL in labels
+      ? (without(labels, [UPDATE_LABEL]) as typeof labels)
+      : { ...labels, [UPDATE_LABEL]: 'true' };
+  return containerRequest(project, 'setLabels', { name, resourceLabels, labelFingerprint });
+}

@@ -1,0 +1,146 @@
+import { z } from 'zod';
+import { hasKind, messageOf, PoolwatchError } from '../../core/errors';
+import type { TokenSource } from '../../core/pools/kubernetes';
+import { withTimeout } from '../../core/time/waiting';
+import type { Host } from '../../network/host';
+import { readText } from '../../network/transport';
+import { endpointOverride } from '../endpoint';
+import { complaintOf, runProgram } from '../program';
+import { TokenCache, tokenFromVariable, type Token } from '../token-cache';
+
+const TOKEN_VARIABLE = 'POOLWATCH_GKE_TOKEN';
+const METADATA_SECONDS = 10;
+const KEY_FILE_SECONDS = 60;
+
+/** What is known of a token besides itself. */
+export interface Identity {
+  source: string;
+  account?: string;
+  project?: string;
+  /** The project that a user's calls are counted against. */
+  quotaProject?: string;
+}
+
+export type SignIn = Token & { identity: Identity };
+
+const configHelper = z.object({
+  credential: z.object({ access_token: z.string().min(1), token_expiry: z.string().nullish() }),
+  configuration: z
+    .object({
+      properties: z.object({ core: z.object({ account: z.string(), project: z.string() }).partial() }),
+    })
+    .optional()
+    .catch(undefined),
+});
+
+const metadataToken = z.object({ access_token: z.string().min(1), expires_in: z.number() });
+
+export function googleEndpoint(host: Host): string | undefined {
+  return endpointOverride(host, 'POOLWATCH_GKE_ENDPOINT', host.settings().gkeEndpoint);
+}
+
+/** No error of the parser is passed on, since it would quote the token. */
+function tokenAnswer<T>(schema: z.ZodType<T>, text: string, complaint: string): T {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    throw new PoolwatchError('sign-in', complaint);
+  }
+}
+
+async function fromGcloud(host: Host, renew: boolean): Promise<SignIn> {
+  const env = {
+    CLOUDSDK_CORE_DISABLE_PROMPTS: '1',
+    CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK: 'true',
+    // Left alone, gcloud probes for a metadata server itself.
+    ...(host.settings().managedIdentity ? {} : { CLOUDSDK_CORE_CHECK_GCE_METADATA: 'false' }),
+  };
+  const args = ['config', 'config-helper', '--format=json', ...(renew ? ['--force-auth-refresh'] : [])];
+  const result = await runProgram(host, { name: 'gcloud', path: host.settings().gcloudPath, env }, args);
+  if (result === null) {
+    throw new PoolwatchError(
+      'sign-in',
+      `Not signed in to Google Cloud. Install gcloud and run "gcloud auth login", or set GOOGLE_APPLICATION_CREDENTIALS or ${TOKEN_VARIABLE}.`,
+    );
+  }
+  if (result.status !== 0) {
+    throw new PoolwatchError(
+      'sign-in',
+      `gcloud gave no token; run "gcloud auth login". It said: ${complaintOf(result)}`,
+    );
+  }
+  const { credential, configuration } = tokenAnswer(
+    configHelper,
+    result.stdout,
+    'gcloud printed no token. Run "gcloud auth login", and update gcloud if that does not help.',
+  );
+  return {
+    value: credential.access_token,
+    expiresAt: Date.parse(credential.token_expiry ?? '') / 1000 || undefined,
+    identity: { source: 'gcloud', ...configuration?.properties.core },
+  };
+}
+
+function within<T>(host: Host, seconds: number, who: string, work: (signal: AbortSignal) => Promise<T>) {
+  const timeoutError = () =>
+    new PoolwatchError('unreachable', `${who} did not answer within ${seconds} s. Check the network.`);
+  return withTimeout(host.clock, { seconds, timeoutError }, work);
+}
+
+async function fromMetadataServer(host: Host): Promise<SignIn> {
+  const server = host.env.GCE_METADATA_HOST ?? 'metadata.google.internal';
+  const url = `http://${server}/computeMetadata/v1/instance/service-accounts/default/token`;
+  const text = await within(host, METADATA_SECONDS, 'It', async (signal) =>
+    readText(await host.transport({ method: 'GET', url, headers: { 'metadata-flavor': 'Google' }, signal })),
+  );
+  const token = tokenAnswer(metadataToken, text, 'Attach a service account to this machine.');
+  return {
+    value: token.access_token,
+    expiresAt: host.clock.now().wall + token.expires_in,
+    identity: { source: 'the metadata server' },
+  };
+}
+
+async function signIn(host: Host, renew: boolean): Promise<SignIn> {
+  const keyFile = host.env.GOOGLE_APPLICATION_CREDENTIALS?.trim();
+  if (keyFile) {
+    const { fromKeyFile } = await import('./key-file');
+    return within(host, KEY_FILE_SECONDS, "Google's token service", (signal) =>
+      fromKeyFile(host, keyFile, { endpoint: googleEndpoint(host), signal }),
+    );
+  }
+  try {
+    return await fromGcloud(host, renew);
+  } catch (error) {
+    if (!hasKind(error, 'sign-in') || !host.settings().managedIdentity) throw error;
+    return fromMetadataServer(host).catch((cause: unknown) => {
+      const message = `The metadata server gave no token. ${messageOf(cause)} ${error.message}`;
+      throw new PoolwatchError('sign-in', message);
+    });
+  }
+}
+
+/** One token serves Google's APIs and the clusters' Kubernetes APIs. */
+export class GoogleCredentials {
+  /** Of the last token that was fetched. */
+  identity: Identity = { source: TOKEN_VARIABLE };
+  private readonly cache: TokenCache;
+
+  constructor(private readonly host: Host) {
+    this.cache = new TokenCache(host.clock);
+  }
+
+  readonly token: TokenSource = async ({ renew = false } = {}) => {
+    const fetch = async () => {
+      const found = await signIn(this.host, renew);
+      this.identity = found.identity;
+      return found;
+    };
+    return tokenFromVariable(this.host.env, TOKEN_VARIABLE) ?? this.cache.get('google', fetch, { renew });
+  };
+
+  /** Replaces a token that was rejected, unless another call already has. False if there is no other. */
+  async renew(rejected: string): Promise<boolean> {
+    return (await this.token()) !== rejected || (await this.token({ renew: true })) !== rejected;
+  }
+}

@@ -1,0 +1,98 @@
+import { z } from 'zod';
+import type { Caller } from '../../core/calls/caller';
+import { PoolwatchError } from '../../core/errors';
+import type { OperationKind } from '../../core/pools/change';
+import type { CloudOperation, FoundOperation, Json } from '../../core/pools/provider';
+import { listOf } from '../../core/text';
+import type { GoogleApi } from './api';
+import { containerRequest } from './client';
+import { statusOf } from './operation-status';
+import { locationPath, type ClusterAddress } from './reference';
+import { operationList, wireOperation, type WireOperation } from './wire';
+
+/** Repairs and the like are left out: they run beside other work, and nobody asked for them. */
+const KINDS: Record<string, OperationKind> = {
+  CREATE_NODE_POOL: 'create',
+  DELETE_NODE_POOL: 'delete',
+  SET_NODE_POOL_SIZE: 'scale',
+  UPGRADE_NODES: 'upgrade',
+  AUTO_UPGRADE_NODES: 'upgrade',
+  UPGRADE_MASTER: 'upgrade',
+  UPDATE_CLUSTER: 'update',
+  SET_LABELS: 'update',
+  SET_NODE_POOL_MANAGEMENT: 'update',
+};
+
+const TARGET = /\/(?:zones|locations)\/([^/]+)\/clusters\/([^/]+)(?:\/nodePools\/([^/]+))?$/;
+const handleSchema = z.object({ operation: z.string().regex(/^[^/?#.]+$/) });
+
+export function cloudOperationOf({ name }: WireOperation): CloudOperation {
+  return { handle: { operation: name }, operationId: name, correlationId: null };
+}
+
+/** The link names the project by number, so it is the request's path that fixes the project. */
+function targets({ targetLink }: WireOperation, address: ClusterAddress, pool: string | null): boolean {
+  const [, location, cluster, target = null] = TARGET.exec(targetLink ?? '') ?? [];
+  return location === address.location && cluster === address.name && target === pool;
+}
+
+function pathOf(address: ClusterAddress, handle: Json): string {
+  const name = handleSchema.safeParse(handle).data?.operation;
+  if (name === undefined) throw new PoolwatchError('not-found', 'The saved handle names no GKE operation.');
+  return `${locationPath(address)}/operations/${name}`;
+}
+
+export async function readOperation(api: GoogleApi, calls: Caller, address: ClusterAddress, handle: Json) {
+  const request = await containerRequest(address.project, 'getOperation', { name: pathOf(address, handle) });
+  return (await api.read(calls, request, wireOperation)).body;
+}
+
+export async function findOperations(
+  api: GoogleApi,
+  calls: Caller,
+  address: ClusterAddress,
+  pool: string | null,
+): Promise<FoundOperation[]> {
+  const request = await containerRequest(address.project, 'listOperations', {
+    parent: locationPath(address),
+  });
+  const { body, date } = await api.read(calls, request, operationList);
+  // An operation that is absent from a partial list may still exist.
+  if (body.missingZones.length > 0) throw partialAnswer('operations', body.missingZones);
+  return body.operations.flatMap((wire) => {
+    const kind = KINDS[wire.operationType ?? ''];
+    if (!kind || !targets(wire, address, pool)) return [];
+    const startedAt = wire.startTime ?? null;
+    return [{ ...cloudOperationOf(wire), kind, status: statusOf(wire), startedAt, serverDate: date }];
+  });
+}
+
+export function partialAnswer(what: string, zones: string[]): PoolwatchError {
+  const message = `GKE could not list the ${what} in ${listOf(zones)}. Try again in a moment.`;
+  return new PoolwatchError('no-answer', message, { code: 'MissingZones' });
+}
+
+function whyNotCancellable(wire: WireOperation, address: ClusterAddress, pool: string | null) {
+  if (!targets(wire, address, pool)) return `${wire.name} is not an operation on ${pool ?? address.name}.`;
+  if (wire.status === 'DONE')
+    return 'GKE has already finished that operation, so there is nothing to cancel.';
+  if (wire.operationType === 'UPGRADE_NODES') return undefined;
+  return `GKE can cancel only node upgrades, so this ${KINDS[wire.operationType ?? ''] ?? 'operation'} will go on. Let it finish and then undo it, or stop watching.`;
+}
+
+export async function cancelOperation(
+  api: GoogleApi,
+  calls: Caller,
+  address: ClusterAddress,
+  pool: string | null,
+  { handle }: CloudOperation,
+): Promise<void> {
+  const wire = await readOperation(api, calls, address, handle);
+  const reason = whyNotCancellable(wire, address, pool);
+  if (reason !== undefined) throw new PoolwatchError('refused', reason, { code: 'NotCancellable' });
+  if (wire.status === 'ABORTING') return;
+  const request = await containerRequest(address.project, 'cancelOperation', {
+    name: pathOf(address, handle),
+  });
+  await api.write(calls, request, z.unknown());
+}

@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import type { Caller } from '../../core/calls/caller';
+import { hasKind, PoolwatchError } from '../../core/errors';
+import type { Scope } from '../../core/pools/cluster';
+import type { Check } from '../../core/pools/provider';
+import { listOf } from '../../core/text';
+import type { GoogleApi } from './api';
+
+const projectList = z.object({
+  projects: z.array(z.object({ projectId: z.string(), name: z.string().optional() })).default([]),
+  nextPageToken: z.string().optional(),
+});
+const granted = z.object({ permissions: z.array(z.string()).default([]) });
+
+const RIGHTS = [
+  {
+    name: 'Read pools and operations',
+    permissions: [
+      'container.clusters.get',
+      'container.clusters.list',
+      'container.operations.get',
+      'container.operations.list',
+    ],
+    role: 'roles/container.viewer',
+    without: 'operations cannot be followed or found again',
+  },
+  {
+    name: 'Change pools',
+    permissions: ['container.clusters.update'],
+    role: 'roles/container.clusterAdmin',
+    without: 'pools can be watched but not changed',
+  },
+  {
+    name: 'Read machines',
+    permissions: [
+      'compute.instanceGroupManagers.get',
+      'compute.instanceGroupManagers.list',
+      'compute.machineTypes.get',
+    ],
+    role: 'roles/compute.viewer',
+    without: "machines and an autoscaled pool's desired count are unknown",
+  },
+];
+
+/** Where projects may not be listed, as is usual for a service account, the sign-in's own project is offered. */
+export async function listProjects(
+  api: GoogleApi,
+  calls: Caller,
+  own: () => string | undefined,
+): Promise<Scope[]> {
+  const path = '/v1/projects?filter=lifecycleState%3AACTIVE';
+  try {
+    const request = { service: 'cloudresourcemanager', project: '-', method: 'GET', path } as const;
+    return (await api.pages(calls, request, projectList))
+      .flatMap((page) => page.projects)
+      .map(({ projectId: id, name }) => ({ provider: 'gke', id, name: name ?? id }));
+  } catch (error) {
+    const id = own();
+    if (!id || !hasKind(error, 'forbidden', 'not-found')) throw error;
+    return [{ provider: 'gke', id, name: id }];
+  }
+}
+
+export async function checkRights(api: GoogleApi, calls: Caller, project: string): Promise<Check[]> {
+  const path = `/v1/projects/${project}:testIamPermissions`;
+  const body = JSON.stringify({ permissions: RIGHTS.flatMap(({ permissions }) => permissions) });
+  let held: string[];
+  try {
+    const request = { service: 'cloudresourcemanager', project, method: 'POST', path, body } as const;
+    held = (await api.read(calls, request, granted)).body.permissions;
+  } catch (error) {
+    if (!(error instanceof PoolwatchError)) throw error;
+    const fix = 'Enable the Cloud Resource Manager API to have them checked.';
+    return [
+      { name: 'Rights', status: 'warning', detail: `They could not be checked. ${error.message}`, fix },
+    ];
+  }
+  return RIGHTS.map(({ name, permissions, role, without }) => {
+    const missing = permissions.filter((permission) => !held.includes(permission));
+    if (missing.length === 0) return { name, status: 'ok', detail: `Granted on ${project}.` };
+    const detail = `Without ${listOf(missing)}, ${without}.`;
+    return { name, status: 'warning', detail, fix: `Ask for ${role} on ${project}.` };
+  });
+}

@@ -1,0 +1,187 @@
+import type { Caller } from '../../core/calls/caller';
+import { hasKind, PoolwatchError } from '../../core/errors';
+import type { ClusterRef } from '../../core/pools/cluster';
+import type { Pool } from '../../core/pools/pool';
+import type { ChangeContext, Check, Provider } from '../../core/pools/provider';
+import type { Host } from '../../network/host';
+import { GoogleApi } from './api';
+import { prepareChange, type Sources } from './changes';
+import { containerRequest } from './client';
+import { accessTo, clusterOf } from './clusters';
+import { Compute } from './compute';
+import { GoogleCredentials } from './credentials';
+import { CREATE_OPTIONS, nameProblem } from './new-pool';
+import { statusOf } from './operation-status';
+import {
+  cancelOperation,
+  cloudOperationOf,
+  findOperations,
+  partialAnswer,
+  readOperation,
+} from './operations';
+import { poolOf, wireOf } from './pools';
+import { checkRights, listProjects } from './projects';
+import { addressOf, checkProject, clusterPath, locationPath, refOf } from './reference';
+import { isOnTarget, versionsFor } from './versions';
+import { clusterList, serverConfig, wireCluster, wireOperation } from './wire';
+
+const POOL_LABEL = 'cloud.google.com/gke-nodepool';
+
+export function createGkeProvider(host: Host): Provider {
+  const credentials = new GoogleCredentials(host);
+  const api = new GoogleApi(host, credentials);
+  const compute = new Compute(api, (line) => host.log(line));
+  /** Each cluster's default zones as last read, since a change is checked without a request. */
+  const defaultZones = new Map<ClusterRef, string[]>();
+
+  async function readCluster(calls: Caller, ref: ClusterRef) {
+    const address = addressOf(ref);
+    const request = await containerRequest(address.project, 'getCluster', { name: clusterPath(address) });
+    const { body } = await api.read(calls, request, wireCluster);
+    defaultZones.set(refOf(address), body.locations);
+    return body;
+  }
+
+  async function readVersions(calls: Caller, ref: ClusterRef, pool: Pool | null) {
+    const address = addressOf(ref);
+    const request = await containerRequest(address.project, 'getServerConfig', {
+      name: locationPath(address),
+    });
+    const [cluster, config] = await Promise.all([
+      readCluster(calls, ref),
+      api.read(calls, request, serverConfig).catch((error: unknown) => {
+        // It needs a right on the whole project, and rights on the one cluster should suffice.
+        if (!hasKind(error, 'forbidden')) throw error;
+        host.log(`Only the control plane's version is offered. ${error.message}`);
+      }),
+    ]);
+    return versionsFor(cluster, config?.body, pool && wireOf(pool));
+  }
+
+  function sourcesFor(calls: Caller, { cluster, pool }: ChangeContext): Sources {
+    return {
+      cluster: () => readCluster(calls, cluster.ref),
+      versions: () => readVersions(calls, cluster.ref, pool),
+    };
+  }
+
+  const zonesOf = ({ cluster }: ChangeContext) => defaultZones.get(cluster.ref) ?? [];
+
+  return {
+    id: 'gke',
+    cloud: 'GKE',
+    scalesInByMachine: false,
+    createOptions: CREATE_OPTIONS,
+    nameProblem,
+
+    scopes: (calls) =>
+      listProjects(
+        api,
+        calls,
+        () => host.env.CLOUDSDK_CORE_PROJECT ?? host.env.GOOGLE_CLOUD_PROJECT ?? credentials.identity.project,
+      ),
+
+    async clusters(calls, { id: project }) {
+      checkProject(project);
+      const request = await containerRequest(project, 'listClusters', {
+        parent: `projects/${project}/locations/-`,
+      });
+      const { clusters, missingZones } = (await api.read(calls, request, clusterList)).body;
+      if (missingZones.length > 0) {
+        const partial = partialAnswer(`clusters of ${project}`, missingZones);
+        if (clusters.length === 0) throw partial;
+        host.log(partial.message);
+      }
+      return clusters.map((wire) =>
+        clusterOf(wire, { project, location: wire.location ?? wire.zone ?? '', name: wire.name }),
+      );
+    },
+
+    cluster: async (calls, ref) => clusterOf(await readCluster(calls, ref), addressOf(ref)),
+
+    async pools(calls, ref) {
+      const { autopilot, nodePools, locations } = await readCluster(calls, ref);
+      if (autopilot.enabled) return [];
+      const urls = nodePools.flatMap((pool) => pool.instanceGroupUrls);
+      const sizes = await compute.groupSizes(calls, urls);
+      return nodePools.map((wire) => poolOf(wire, { ref: refOf(addressOf(ref)), zones: locations }, sizes));
+    },
+
+    machines: (calls, pool) =>
+      compute.machines(calls, wireOf(pool).instanceGroupUrls, pool.groups[0]?.size ?? null),
+
+    async nodeTemplate(calls, cluster, pool, asked) {
+      const { os, zones, labels, taints } = pool;
+      const size = asked ?? pool.groups[0]?.size ?? null;
+      const place = { project: addressOf(cluster.ref).project, zone: zones[0] ?? '' };
+      const type = size && place.zone ? await compute.machineType(calls, place, size) : undefined;
+      // Some machine types come with their GPUs; others have them attached by the pool.
+      const attached = wireOf(pool).config.accelerators.reduce((sum, one) => sum + one.acceleratorCount, 0);
+      const builtIn = type?.accelerators.reduce((sum, one) => sum + one.guestAcceleratorCount, 0) ?? null;
+      const memoryGiB = type?.memoryMb === undefined ? null : type.memoryMb / 1024;
+      return {
+        size,
+        cpus: type?.guestCpus ?? null,
+        memoryGiB,
+        gpus: attached || builtIn,
+        os,
+        zones,
+        labels,
+        taints,
+      };
+    },
+
+    versions: (calls, cluster, pool) => readVersions(calls, cluster.ref, pool),
+    kubernetes: async (calls, cluster) => accessTo(await readCluster(calls, cluster.ref), credentials.token),
+
+    async doctor(calls, ref) {
+      const { project } = addressOf(ref);
+      const signIn = await attempt('Sign-in', async () => {
+        await credentials.token();
+        const { account, source } = credentials.identity;
+        return account ? `${account}, from ${source}.` : `A token from ${source}.`;
+      });
+      if (signIn.status !== 'ok') return [signIn];
+      const reached = await attempt('GKE API', async () => {
+        const { name, status = 'there' } = await readCluster(calls, ref);
+        return `${name} is ${status}.`;
+      });
+      return [signIn, reached, ...(await checkRights(api, calls, project))];
+    },
+
+    check(change, context) {
+      const { request, ...checked } = prepareChange(change, context, zonesOf(context));
+      return checked;
+    },
+
+    async submit(calls, change, context) {
+      const request = await prepareChange(change, context, zonesOf(context)).request(
+        sourcesFor(calls, context),
+      );
+      const { body } = await api.write(calls, request, wireOperation);
+      return { ...cloudOperationOf(body), ...(body.status === 'DONE' ? { status: statusOf(body) } : {}) };
+    },
+
+    poll: async (calls, ref, handle) => statusOf(await readOperation(api, calls, addressOf(ref), handle)),
+    operations: async (calls, ref, pool) => findOperations(api, calls, addressOf(ref), pool),
+    cancel: async (calls, ref, pool, operation) =>
+      cancelOperation(api, calls, addressOf(ref), pool, operation),
+
+    owns: (_ref, pool, node) => node.labels[POOL_LABEL] === pool,
+    judge: (node, target) => ({ onTarget: isOnTarget(node, target), deallocated: false }),
+  };
+}
+
+async function attempt(name: string, describe: () => Promise<string>): Promise<Check> {
+  try {
+    return { name, status: 'ok', detail: await describe() };
+  } catch (error) {
+    if (!(error instanceof PoolwatchError)) throw error;
+    const fix = hasKind(error, 'sign-in')
+      ? 'Run "gcloud auth login".'
+      : hasKind(error, 'forbidden')
+        ? 'Ask for roles/container.viewer on the project.'
+        : "Check the cluster's reference, and the network or proxy.";
+    return { name, status: 'failed', detail: error.message, fix };
+  }
+}
