@@ -1,0 +1,103 @@
+import type { Machine, MachineState } from '../world/machine';
+import { totalOf, type AgentPool } from './agent-pool';
+import { computeId, instanceIdOf, vmIdOf, type MachineGroup } from './scale-set';
+
+const STATES: Record<MachineState, [provisioning: string, power: string | null]> = {
+  creating: ['Creating', 'starting'],
+  running: ['Succeeded', 'running'],
+  reimaging: ['Updating', 'stopped'],
+  deallocated: ['Succeeded', 'deallocated'],
+  deleting: ['Deleting', 'running'],
+  failed: ['Failed', null],
+};
+
+/** The scale set or the VMs behind an AKS pool, in the cluster's node resource group. */
+export function groupBehind(pool: AgentPool): MachineGroup {
+  const { cluster, sim, properties } = pool;
+  const parked = sim.machines.filter(({ state }) => state === 'deallocated').length;
+  return {
+    ...{ subscription: cluster.subscription, group: cluster.nodeGroup, location: cluster.location },
+    name: pool.stem,
+    mode: pool.isScaleSet ? 'Uniform' : 'None',
+    size: pool.firstSize,
+    capacity: totalOf(pool.targets) + parked,
+    tags: {
+      ...properties.tags,
+      'aks-managed-poolName': pool.name,
+      'aks-managed-orchestrator': `Kubernetes:${properties.currentOrchestratorVersion ?? ''}`,
+    },
+    state: pool.latest?.running ? 'Updating' : 'Succeeded',
+    eTag: `"${pool.eTag}"`,
+    sim,
+  };
+}
+
+export function setIdOf(set: MachineGroup): string {
+  return computeId(set, 'virtualMachineScaleSets', set.name);
+}
+
+export function describeSet(set: MachineGroup) {
+  const { name, location, tags, size, capacity, mode } = set;
+  const virtualMachineProfile = {
+    osProfile: { computerNamePrefix: name, linuxConfiguration: {} },
+    storageProfile: { osDisk: { osType: 'Linux', createOption: 'FromImage', diskSizeGB: 128 } },
+  };
+  return {
+    ...{
+      name,
+      id: setIdOf(set),
+      type: 'Microsoft.Compute/virtualMachineScaleSets',
+      location,
+      tags,
+      etag: set.eTag,
+    },
+    sku: size === null ? undefined : { name: size, tier: 'Standard', capacity },
+    properties: {
+      singlePlacementGroup: false,
+      orchestrationMode: mode,
+      provisioningState: set.state,
+      virtualMachineProfile: size === null ? undefined : virtualMachineProfile,
+    },
+  };
+}
+
+export function instanceView({ state, name, ordinal }: Machine) {
+  const [provisioning, power] = STATES[state];
+  const code = `ProvisioningState/${provisioning.toLowerCase()}${state === 'failed' ? '/AllocationFailed' : ''}`;
+  const statuses = [
+    {
+      code,
+      level: state === 'failed' ? 'Error' : 'Info',
+      displayStatus: `Provisioning ${provisioning.toLowerCase()}`,
+    },
+    ...(power ? [{ code: `PowerState/${power}`, level: 'Info', displayStatus: `VM ${power}` }] : []),
+  ];
+  // Azure promises no order.
+  return { computerName: name, statuses: ordinal % 2 ? statuses.reverse() : statuses };
+}
+
+/** How a Flexible set's own instance list shows a VM. */
+export function describeThinVm(set: MachineGroup, machine: Machine) {
+  const instanceId = instanceIdOf(set, machine);
+  const type = 'Microsoft.Compute/virtualMachines';
+  return { name: instanceId, id: vmIdOf(set, instanceId), type, location: set.location, instanceId };
+}
+
+export function describeVm(set: MachineGroup, machine: Machine, expanded: boolean) {
+  const { instanceId, ...identity } = describeThinVm(set, machine);
+  const { size } = machine.spec;
+  const properties = {
+    provisioningState: STATES[machine.state][0],
+    hardwareProfile: { vmSize: size },
+    osProfile: { computerName: machine.name },
+    virtualMachineScaleSet: set.mode === 'Flexible' ? { id: setIdOf(set) } : undefined,
+    instanceView: expanded ? instanceView(machine) : undefined,
+  };
+  const ofUniform = {
+    name: `${set.name}_${instanceId}`,
+    type: 'Microsoft.Compute/virtualMachineScaleSets/virtualMachines',
+    instanceId,
+    sku: { name: size, tier: 'Standard' },
+  };
+  return { ...identity, ...(set.mode === 'Uniform' ? ofUniform : {}), tags: set.tags, properties };
+}

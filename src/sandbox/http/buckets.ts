@@ -1,0 +1,36 @@
+import type { World } from '../world/world';
+import type { Call } from './service';
+
+export interface Bucket {
+  size: number;
+  refillPerSecond: number;
+}
+
+/** Token buckets, as the clouds throttle with. */
+export class Buckets {
+  private readonly levels = new Map<string, { tokens: number; at: number; fullAt: number }>();
+  private sweepAbove = 1000;
+
+  constructor(private readonly world: World) {}
+
+  /** Takes a token from the bucket `name` of `scope`. `wait` is 0, or the whole seconds until there is one. */
+  take(call: Call, name: string, scope: string, documented: Bucket): { wait: number; remaining: number } {
+    const { buckets } = this.world.options;
+    if (buckets === false || call.entry.by === 'other') return { wait: 0, remaining: documented.size };
+    const { size, refillPerSecond } = buckets?.[name] ?? documented;
+    const at = this.world.now();
+    const key = `${name} ${scope}`;
+    const level = this.levels.get(key);
+    const tokens = level ? Math.min(size, level.tokens + (at - level.at) * refillPerSecond) : size;
+    this.world.log.charge(name);
+    if (tokens < 1) return { wait: Math.ceil((1 - tokens) / refillPerSecond), remaining: 0 };
+    this.levels.set(key, { tokens: tokens - 1, at, fullAt: at + (size - tokens + 1) / refillPerSecond });
+    if (this.levels.size > this.sweepAbove) this.forgetFull(at);
+    return { wait: 0, remaining: Math.floor(tokens - 1) };
+  }
+
+  private forgetFull(now: number): void {
+    for (const [key, { fullAt }] of this.levels) if (fullAt <= now) this.levels.delete(key);
+    this.sweepAbove = this.levels.size + 1000;
+  }
+}

@@ -1,0 +1,68 @@
+import { Hono, type Context } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import type { z } from 'zod';
+import type { World } from '../world/world';
+import type { LoggedRequest } from './request-log';
+import type { Grant } from './tokens';
+
+export type ServiceName = 'azure' | 'google' | 'kubernetes';
+
+/** What is known of a request by the time that it reaches a route, where it is `c.env`. */
+export interface Call {
+  grant: Grant;
+  entry: LoggedRequest;
+}
+
+export type Routes = Hono<{ Bindings: Call }>;
+export type RouteContext = Context<{ Bindings: Call }>;
+
+/** The refusals that the shared front door makes on a service's behalf. */
+export type Rebuff = 'no-token' | 'token-expired' | 'forbidden' | 'not-found' | 'throttled' | 'server-error';
+
+/** One API on the sandbox's origin. Latency, tokens, roles, faults and the log are dealt with before its routes. */
+export interface Service {
+  name: ServiceName;
+  owns(path: string): boolean;
+  routes: Routes;
+  /** The body of such a refusal, in this service's own shape. */
+  rebuff(kind: Rebuff, status: number, request: LoggedRequest): unknown;
+  /** Whether a request that is not a GET still changes nothing. */
+  readsOnly?(path: string): boolean;
+}
+
+/** A cloud: it adds its clusters to the world, and returns its API if it has one. */
+export interface CloudModule<Seed> {
+  /** The clusters of a sandbox that is given none. */
+  defaults: Seed[];
+  mount(world: World, seeds: Seed[]): Service | null;
+}
+
+export function newRoutes({ ignoreCase = false } = {}): Routes {
+  const getPath = (request: Request) => new URL(request.url).pathname.toLowerCase();
+  const routes = new Hono<{ Bindings: Call }>(ignoreCase ? { getPath } : {});
+  return routes.onError((error) => {
+    if (error instanceof HTTPException) return error.getResponse();
+    throw error;
+  });
+}
+
+/** Throw it from a route to answer with this. */
+export function refusal(status: number, body: unknown, headers?: Record<string, string>): HTTPException {
+  return new HTTPException(status as ContentfulStatusCode, { res: Response.json(body, { status, headers }) });
+}
+
+/** The request's JSON, or else what `refuse` makes of the reason is thrown. */
+export async function bodyOf<Schema extends z.ZodType>(
+  c: RouteContext,
+  schema: Schema,
+  refuse: (reason: string) => Error,
+): Promise<z.output<Schema>> {
+  const json: unknown = await c.req.json().catch(() => undefined);
+  c.env.entry.body = json;
+  const parsed = schema.safeParse(json);
+  if (parsed.success) return parsed.data;
+  throw refuse(
+    parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`).join('; '),
+  );
+}

@@ -1,0 +1,7 @@
+export { SUBSCRIPTION } from './azure/seeds';
+export type { Fault } from './http/faults';
+export { ConnectionDropped } from './http/front-door';
+export type { ClusterSeed } from './modules';
+export type { SandboxOptions } from './options';
+export { createSandbox, type Sandbox } from './sandbox';
+export { startSandbox, type RunningSandbox } from './server';

@@ -1,0 +1,149 @@
+import type { IncomingMessage } from 'node:http';
+import { Agent, request } from 'node:https';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import pLimit from 'p-limit';
+import type { World } from '../world/world';
+import { mergeDiff } from './merge-patch';
+import { keyOf, type KubeNode, type KubeObject, type KubePod } from './objects';
+import type { KubeStore, StoreChange } from './store';
+
+/** A Kubernetes API, and how to be let in. */
+export interface Apiserver {
+  server: string;
+  caPem: string;
+  token: string;
+}
+
+const WRITERS = 8;
+
+/** The parts of an object that a client may set. */
+function settable({
+  metadata: { name, namespace, labels, annotations, ownerReferences },
+  ...rest
+}: KubeObject) {
+  return { ...rest, metadata: { name, namespace, labels, annotations, ownerReferences }, status: undefined };
+}
+
+/** Copies a cluster's objects into a real API server, and copies back the cordons and evictions made there. */
+export class Mirror {
+  private readonly agent: Agent;
+  private readonly limit = pLimit(WRITERS);
+  /** The last write of each object that is still under way. One object's writes go in order. */
+  private readonly writes = new Map<string, Promise<void>>();
+  private readonly namespaces = new Map<string, Promise<void>>();
+  private closed = false;
+
+  constructor(
+    private readonly world: World,
+    private readonly store: KubeStore,
+    private readonly apiserver: Apiserver,
+    committed: (change: StoreChange, sent: number) => void,
+  ) {
+    this.agent = new Agent({ keepAlive: true, ca: apiserver.caPem });
+    store.subscribe((change) => {
+      if (this.closed) return;
+      const key = `${change.resource} ${keyOf(change.object.metadata)}`;
+      const copy = async () => {
+        const sent = world.now();
+        await this.write(change);
+        committed(change, sent);
+      };
+      const write: Promise<void> = (this.writes.get(key) ?? Promise.resolve())
+        .then(() => this.limit(copy))
+        .catch((error: unknown) => world.report(error))
+        .finally(() => this.writes.get(key) === write && this.writes.delete(key));
+      this.writes.set(key, write);
+    });
+    world.spawn(() => this.follow('nodes', (_, node) => this.copyCordon(node as KubeNode)));
+    world.spawn(() =>
+      this.follow(
+        'pods',
+        (type, { metadata }) => type === 'DELETED' && store.delete('pods', keyOf(metadata)),
+      ),
+    );
+  }
+
+  /** Resolves when the API server has everything that has happened so far. */
+  async settled(): Promise<void> {
+    while (this.writes.size > 0) await Promise.all(this.writes.values());
+  }
+
+  close(): void {
+    this.closed = true;
+    this.agent.destroy();
+  }
+
+  private copyCordon({ metadata: { name }, spec }: KubeNode): void {
+    // While writes of our own are under way, the server's word is older than ours.
+    if (!this.writes.has(`nodes ${name}`))
+      this.store.update('nodes', name, (node) => (node.spec.unschedulable = spec.unschedulable));
+  }
+
+  private async write({ type, resource, object, previous }: StoreChange): Promise<void> {
+    const { apiVersion, metadata } = object;
+    const { name, namespace } = metadata;
+    const root = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
+    const collection = `${root}${namespace ? `/namespaces/${namespace}` : ''}/${resource}`;
+    const path = `${collection}/${name}`;
+    if (type === 'DELETED') return this.send('DELETE', `${path}?gracePeriodSeconds=0`, undefined, [404]);
+    if (!previous) {
+      if (namespace) await this.ensureNamespace(namespace);
+      await this.send('POST', collection, { ...settable(object), status: object.status });
+      if (resource === 'nodes') return this.restoreTaints(path, object as KubeNode);
+    }
+    const status = mergeDiff(previous?.status, object.status);
+    const rest = previous && mergeDiff(settable(previous), settable(object));
+    const { nodeName } = (rest as Partial<KubePod> | undefined)?.spec ?? {};
+    if (nodeName)
+      await this.send('POST', `${path}/binding`, { metadata: { name }, target: { name: nodeName } }, [404]);
+    else if (rest) await this.send('PATCH', path, rest, [404]);
+    if (status) await this.send('PATCH', `${path}/status`, { status }, [404]);
+  }
+
+  /** Admission taints every new Node as not ready, and no controller here would take that off. */
+  private async restoreTaints(path: string, { spec: { taints = [] } }: KubeNode): Promise<void> {
+    if (!taints.some(({ key }) => key === 'node.kubernetes.io/not-ready'))
+      await this.send('PATCH', path, { spec: { taints } });
+  }
+
+  private ensureNamespace(name: string): Promise<void> {
+    const made =
+      this.namespaces.get(name) ?? this.send('POST', '/api/v1/namespaces', { metadata: { name } }, [409]);
+    this.namespaces.set(name, made);
+    return made;
+  }
+
+  private async follow(resource: string, hear: (type: string, object: KubeObject) => unknown): Promise<void> {
+    while (!this.closed) {
+      const response = await this.open('GET', `/api/v1/${resource}?watch=true&resourceVersion=0`);
+      if (response.statusCode !== 200) throw new Error(`Cannot watch ${resource}: ${await text(response)}`);
+      for await (const line of createInterface({ input: response })) {
+        const { type, object } = JSON.parse(line) as { type: string; object: KubeObject };
+        if (type !== 'ERROR') hear(type, object);
+      }
+    }
+  }
+
+  private async send(method: string, path: string, body?: unknown, tolerated: number[] = []): Promise<void> {
+    if (this.closed) return;
+    const response = await this.open(method, path, body);
+    const answer = await text(response);
+    const { statusCode = 0 } = response;
+    if (statusCode >= 300 && !tolerated.includes(statusCode))
+      throw new Error(`The API server refused ${method} ${path} with ${statusCode}: ${answer}`);
+  }
+
+  private open(method: string, path: string, body?: unknown): Promise<IncomingMessage> {
+    const { server, token } = this.apiserver;
+    const headers = {
+      authorization: `Bearer ${token}`,
+      'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
+    };
+    return new Promise((resolve, reject) => {
+      request(server + path, { method, headers, agent: this.agent }, resolve)
+        .on('error', reject)
+        .end(JSON.stringify(body));
+    });
+  }
+}

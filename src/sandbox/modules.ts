@@ -1,0 +1,15 @@
+import { azureModule } from './azure/module';
+import type { AksSeed, ScaleSetsSeed } from './azure/seeds';
+import type { CloudModule, Service } from './http/service';
+import type { World } from './world/world';
+
+export type ClusterSeed = AksSeed | ScaleSetsSeed;
+
+/** Adds every cloud's clusters to the world, in this order, and returns the clouds' APIs. */
+export function mountClouds(world: World): Service[] {
+  const mount = <Seed extends ClusterSeed>(module: CloudModule<Seed>, ...clouds: Seed['cloud'][]) => {
+    const given = world.options.clusters?.filter((seed): seed is Seed => clouds.includes(seed.cloud));
+    return module.mount(world, given ?? module.defaults) ?? [];
+  };
+  return [mount(azureModule, 'aks', 'vmss')].flat();
+}

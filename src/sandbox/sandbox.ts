@@ -1,0 +1,61 @@
+import { randomBytes } from 'node:crypto';
+import { Control } from './control';
+import { admit } from './http/front-door';
+import type { RequestLog } from './http/request-log';
+import { kubernetesService } from './kubernetes/api';
+import { kubeconfigOf } from './kubernetes/kubeconfig';
+import { mountClouds } from './modules';
+import type { SandboxOptions, Site } from './options';
+import { keepLoading } from './world/autoscaler';
+import type { Truth } from './world/truth';
+import { World } from './world/world';
+
+export interface Sandbox {
+  id: string;
+  url: string;
+  caPem: string;
+  token: string;
+  /** With one context for each cluster. */
+  kubeconfig: string;
+  kubeconfigFor(token: string): string;
+  /** Rejects, and a watch's body throws, with ConnectionDropped where a connection would fail. */
+  fetch(request: Request): Promise<Response>;
+  truth: Truth;
+  log: RequestLog;
+  control: Control;
+  world: World;
+}
+
+/** Names that can never resolve, since a sandbox with no socket is reached only by its `fetch`. */
+const NOWHERE: Site = {
+  url: 'https://sandbox.invalid:8443',
+  foreignUrl: 'https://elsewhere.invalid:8443',
+  caPem: 'no certificate',
+};
+
+/** The simulated clouds with no socket. All their time comes from `options.clock`. */
+export function createSandbox(options: SandboxOptions = {}, site = NOWHERE): Sandbox {
+  const world = new World(options, site);
+  const services = [kubernetesService(world), ...mountClouds(world)];
+  const clusters = [...world.clusters.values()];
+  for (const { spec, workloads, pools } of clusters) {
+    for (const pods of spec.seed.pods ?? []) workloads.addPods(pods);
+    for (const budget of spec.seed.budgets ?? []) workloads.addBudget(budget);
+    for (const pool of pools.values()) world.spawn(() => keepLoading(pool));
+  }
+  const control = new Control(world, services);
+  control.inject(...(options.faults ?? []));
+  return {
+    id: randomBytes(4).toString('hex'),
+    url: site.url,
+    caPem: site.caPem,
+    token: world.token,
+    kubeconfig: kubeconfigOf(clusters, world.token),
+    kubeconfigFor: (token) => kubeconfigOf(clusters, token),
+    fetch: (request) => admit(world, services, request, 'client'),
+    truth: world.truth,
+    log: world.log,
+    control,
+    world,
+  };
+}

@@ -1,0 +1,126 @@
+import { Mirror, type Apiserver } from '../kubernetes/mirror';
+import { isPowered, isUsable } from '../kubernetes/nodes';
+import type { KubeNode } from '../kubernetes/objects';
+import { KubeStore, type StoreChange } from '../kubernetes/store';
+import { Workloads, type BudgetSeed, type PodsSeed } from '../kubernetes/workloads';
+import type { Behaviour } from './behaviour';
+import { DEFAULT_DELAYS, type Delays } from './delays';
+import type { Machine } from './machine';
+import { SimPool, type PoolSpec } from './pool';
+import type { World } from './world';
+
+/** What the seed of a cluster of any cloud may hold. */
+export interface CommonSeed {
+  name: string;
+  /** For all its pools, later ones too. A pool's own behaviour outranks it. */
+  behaviour?: Behaviour;
+  /** Keeps its Kubernetes objects in this real API server. */
+  apiserver?: Apiserver;
+  /** Each as `NAMESPACE/NAME`. Every node gets a pod of each. */
+  daemonSets?: string[];
+  pods?: PodsSeed[];
+  budgets?: BudgetSeed[];
+}
+
+export interface ClusterSpec {
+  /** As a client names it, such as `aks:SUBSCRIPTION/GROUP/NAME`. */
+  ref: string;
+  /** Its kubeconfig context, unique in the sandbox. Null for machines that join no Kubernetes. */
+  context: string | null;
+  /** The control plane's version, without a `v`. */
+  version: string;
+  /** The cloud's own delays, where they differ from the defaults. */
+  delays?: Partial<Delays>;
+  seed: CommonSeed;
+}
+
+/** A cluster's machines and its Kubernetes, whichever cloud it is in. */
+export class SimCluster {
+  readonly ref: string;
+  readonly name: string;
+  readonly context: string | null;
+  readonly store: KubeStore;
+  readonly workloads: Workloads;
+  readonly mirror: Mirror | null;
+  readonly pools = new Map<string, SimPool>();
+  /** By pool name, whether or not that pool exists yet. */
+  readonly behaviours = new Map<string, Behaviour>();
+  /** The machine behind each Node, for as long as the Node exists. */
+  readonly owners = new Map<string, Machine>();
+
+  constructor(
+    readonly world: World,
+    readonly spec: ClusterSpec,
+  ) {
+    const { ref, context, seed } = spec;
+    const twin = [...world.clusters.values()].find(
+      (c) => c.ref === ref || (context && c.context === context),
+    );
+    if (twin) throw new Error(`Two clusters of the sandbox are named ${seed.name}. Rename one.`);
+    this.ref = ref;
+    this.name = seed.name;
+    this.context = context;
+    this.store = new KubeStore(world);
+    const committed = (change: StoreChange, sent: number) => {
+      if (change.resource === 'nodes') this.nodeCommitted(change, sent);
+    };
+    this.mirror = seed.apiserver ? new Mirror(world, this.store, seed.apiserver, committed) : null;
+    if (!this.mirror) this.store.subscribe((change) => committed(change, world.now()));
+    this.workloads = new Workloads(this);
+    world.clusters.set(ref, this);
+  }
+
+  get delays(): Delays {
+    const { spec, world } = this;
+    return { ...DEFAULT_DELAYS, ...spec.delays, ...world.options.delays, ...spec.seed.behaviour?.delays };
+  }
+
+  /** How a client that holds `token` reaches its Kubernetes API. */
+  access(token: string): Apiserver {
+    const { url, caPem } = this.world.site;
+    const server = `${url}/k8s/${encodeURIComponent(this.context ?? '')}`;
+    return this.spec.seed.apiserver ?? { server, caPem, token };
+  }
+
+  addPool(spec: PoolSpec, behaviour?: Behaviour): SimPool {
+    const pool = new SimPool(this, spec);
+    this.pools.set(spec.name, pool);
+    if (behaviour) this.behaviours.set(spec.name, { ...behaviour });
+    return pool;
+  }
+
+  /** Its machines and their Nodes must be removed separately. */
+  dropPool(pool: SimPool): void {
+    if (this.pools.get(pool.name) === pool) this.pools.delete(pool.name);
+  }
+
+  pool(name: string): SimPool {
+    const pool = this.pools.get(name);
+    if (pool) return pool;
+    throw new Error(`${this.name} has no pool ${name}. It has: ${[...this.pools.keys()].join(', ')}.`);
+  }
+
+  private nodeCommitted({ type, object }: StoreChange, sent: number): void {
+    const node = object as KubeNode;
+    const { name } = node.metadata;
+    const machine = this.owners.get(name);
+    if (!machine) return;
+    const { pool, truth } = machine;
+    const before = pool.committedNodes.get(name);
+    const now = this.world.now();
+    if (type === 'DELETED') {
+      truth.removed = now;
+      pool.committedNodes.delete(name);
+      this.owners.delete(name);
+    } else {
+      const became = (test: (node: KubeNode) => boolean) => test(node) && !(before && test(before));
+      if (!before) truth.registered = now;
+      if (became(isPowered)) truth.ready = now;
+      if (became(isUsable)) truth.schedulable = now;
+      if (became(({ spec }) => spec.unschedulable === true)) truth.cordoned = now;
+      if (before && became((other) => !isPowered(other))) truth.down = now;
+      pool.committedNodes.set(name, node);
+    }
+    this.world.truth.review(pool, sent);
+  }
+}

@@ -1,0 +1,101 @@
+import type { KubeNode } from '../kubernetes/objects';
+import { CloudFailure, type Behaviour, type PlannedFailure } from './behaviour';
+import type { SimCluster } from './cluster';
+import type { Delays } from './delays';
+import { Machine, type Fate, type MachineSpec } from './machine';
+import type { SimOperation } from './operation';
+
+/** What a cloud tells the shared parts about one of its pools. */
+export interface PoolSpec {
+  name: string;
+  /** Labels that select its nodes and no others. */
+  selector: Record<string, string>;
+  /** The next machine. `ordinal` counts from 0 and is never used twice. */
+  blueprint(ordinal: number, size: string | undefined): MachineSpec;
+  /** The total that the cloud was asked for. */
+  desired(): number;
+  /** Notes a total that an autoscaler chose; the shared parts add or remove the machines. */
+  setDesired?(total: number): void;
+  bounds?(): { min: number; max: number } | null;
+  /** Scales it by a cloud operation, as another tool would. */
+  scale?(count: number, size?: string): SimOperation;
+  tags?(): Record<string, string>;
+}
+
+export class SimPool {
+  /** Those that exist in the cloud, oldest first. */
+  readonly machines: Machine[] = [];
+  /** Its Nodes as the Kubernetes API has committed them. */
+  readonly committedNodes = new Map<string, KubeNode>();
+  private made = 0;
+
+  constructor(
+    readonly cluster: SimCluster,
+    readonly spec: PoolSpec,
+  ) {}
+
+  get name(): string {
+    return this.spec.name;
+  }
+
+  get behaviour(): Behaviour {
+    return { ...this.cluster.spec.seed.behaviour, ...this.cluster.behaviours.get(this.name) };
+  }
+
+  get delays(): Delays {
+    return { ...this.cluster.delays, ...this.cluster.behaviours.get(this.name)?.delays };
+  }
+
+  machine(name: string): Machine | undefined {
+    return this.cluster.owners.get(name) ?? this.machines.find((machine) => machine.name === name);
+  }
+
+  /** The machines that count towards the desired total, of one size if that is given. */
+  active(size?: string): Machine[] {
+    return this.machines.filter(
+      (machine) => machine.state !== 'deleting' && machine.state !== 'deallocated' && machine.hasSize(size),
+    );
+  }
+
+  /** Adds machines that have been there all along. */
+  seed(count: number, size?: string, fate: Fate = 'healthy'): Machine[] {
+    return Array.from({ length: count }, () => this.make(size).appear(fate));
+  }
+
+  /** Starts new machines, each of which goes through its phases by itself. */
+  launch(count: number, size?: string): Machine[] {
+    const launched = [];
+    for (let index = 0; index < count; index++) {
+      const fate = this.nextFate();
+      if (fate !== 'never-created') launched.push(this.make(size).boot(fate));
+    }
+    return launched;
+  }
+
+  /** The failure planned for this change, if it is of that timing. Asking uses up one of its `times`. */
+  takeFailure(when: 'at-once' | 'later'): (PlannedFailure & { error: CloudFailure }) | null {
+    const { failure } = this.behaviour;
+    if (!failure || (failure.when ?? 'later') !== when || failure.times === 0) return null;
+    if (failure.times !== undefined) this.behave({ failure: { ...failure, times: failure.times - 1 } });
+    return { ...failure, error: new CloudFailure(failure.code, failure.message, failure.cancelled) };
+  }
+
+  private behave(change: Behaviour): void {
+    const { behaviours } = this.cluster;
+    behaviours.set(this.name, { ...behaviours.get(this.name), ...change });
+  }
+
+  private nextFate(): Fate | 'never-created' {
+    const { nodes = 'healthy', affected } = this.behaviour;
+    if (affected === 0) return 'healthy';
+    if (affected !== undefined) this.behave({ affected: affected - 1 });
+    return nodes;
+  }
+
+  private make(size: string | undefined): Machine {
+    const ordinal = this.made++;
+    const machine = new Machine(this, ordinal, this.spec.blueprint(ordinal, size));
+    this.machines.push(machine);
+    return machine;
+  }
+}
