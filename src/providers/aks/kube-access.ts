@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import type { Caller } from '../../core/calls/caller';
+import { PoolwatchError } from '../../core/errors';
+import type { ClusterRef } from '../../core/pools/cluster';
+import type { KubeAccess, TokenSource } from '../../core/pools/kubernetes';
+import type { Arm } from '../azure/arm';
+import { cloudOf } from '../azure/clouds';
+import { TOKEN_VARIABLE } from '../azure/credentials';
+import { tokenFromVariable } from '../token-cache';
+import { aksRequest } from './requests';
+
+/** The application that stands for the API server of every cluster with AKS-managed Entra ID. */
+const AKS_SERVER_ID = '6dae42f8-4368-4678-94ff-3960e28e3630';
+
+const credentialsSchema = z.object({ kubeconfigs: z.tuple([z.object({ value: z.string() })], z.unknown()) });
+
+function entraToken(arm: Arm, serverId: string, subscription: string | undefined): TokenSource {
+  return async (options) => {
+    const ready = tokenFromVariable(arm.host.env, 'POOLWATCH_KUBE_TOKEN');
+    if (ready !== undefined) return ready;
+    const signIn = await arm.credentials.signIn();
+    if (signIn.id !== 'variable') return signIn.token(`${serverId}/.default`, { subscription }, options);
+    const message = `This cluster uses Entra ID, and ${TOKEN_VARIABLE} is only for ${cloudOf(arm.host).origin}. Set POOLWATCH_KUBE_TOKEN too.`;
+    throw new PoolwatchError('sign-in', message);
+  };
+}
+
+/** The cluster's user credential. Where it would run kubelogin, the token comes from the Azure sign-in instead. */
+export async function kubeAccessOf(arm: Arm, calls: Caller, ref: ClusterRef): Promise<KubeAccess> {
+  const request = aksRequest(ref, null, '/listClusterUserCredential');
+  const { kubeconfigs } = await arm.get(
+    calls,
+    { ...request, method: 'POST', url: `${request.url}&format=exec` },
+    credentialsSchema,
+  );
+  const text = Buffer.from(kubeconfigs[0].value, 'base64').toString('utf8');
+  if (!/(^|[\s{,"])(exec|auth-provider)"?:/.test(text)) return { from: 'kubeconfig', text };
+  const serverId =
+    /(?:--server-id|apiserver-id)\W+([0-9a-f]{8}-[0-9a-f-]{27})/i.exec(text)?.[1] ?? AKS_SERVER_ID;
+  return { from: 'kubeconfig', text, token: entraToken(arm, serverId, request.subscription) };
+}

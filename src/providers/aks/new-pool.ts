@@ -1,0 +1,139 @@
+import { invalid } from '../../core/errors';
+import type { ChangeOf, CreateOptions } from '../../core/pools/change';
+import type { Pool } from '../../core/pools/pool';
+import { sameName } from '../../core/text';
+import { defined, withPaths, without } from '../fields';
+import { propertiesOf, STATE_FIELDS } from './pools';
+import { holdsSizes, profileGroups, withProfile } from './size-profiles';
+import { poolPropertiesSchema, type PoolProperties } from './wire';
+
+export const CREATE_OPTIONS: readonly (keyof CreateOptions)[] = [
+  'count',
+  'size',
+  'sizes',
+  'zones',
+  'spot',
+  'system',
+  'osSku',
+  'diskGiB',
+  'maxPods',
+  'version',
+  'labels',
+  'taints',
+  'tags',
+  'autoscale',
+  'like',
+  'set',
+];
+
+const DEFAULT_COUNT = 1;
+const SPOT = { scaleSetPriority: 'Spot', scaleSetEvictionPolicy: 'Delete', spotMaxPrice: -1 };
+const SINGLE_SIZE_FIELDS = ['count', 'vmSize', 'enableAutoScaling', 'minCount', 'maxCount'];
+
+/** AKS adds these to a pool itself, and refuses them in a request. */
+const isReserved = (key: string) => key.startsWith('kubernetes.azure.com/');
+
+function keeping(words: Record<string, string> | null | undefined, wanted: (key: string) => boolean) {
+  return words ? Object.fromEntries(Object.entries(words).filter(([key]) => wanted(key))) : undefined;
+}
+
+function copyOf(source: Pool): PoolProperties {
+  const properties = propertiesOf(source);
+  return defined({
+    ...without(properties, [...STATE_FIELDS, 'currentOrchestratorVersion', 'nodeImageVersion']),
+    nodeLabels: keeping(properties.nodeLabels, (key) => !isReserved(key)),
+    nodeTaints: properties.nodeTaints?.filter((taint) => !isReserved(taint)),
+    // A run's tag would make the copy disposable.
+    tags: keeping(properties.tags, (key) => !/^(poolwatch|aks-managed)/i.test(key)),
+  });
+}
+
+function withSizes(base: PoolProperties, { sizes, size, count, autoscale }: CreateOptions): PoolProperties {
+  if (sizes && (size !== undefined || count !== undefined)) {
+    throw invalid('Give either several sizes, each with its count, or one size and a count; not both.');
+  }
+  const twice = sizes?.find(
+    (one, index) => sizes.findIndex((other) => sameName(other.size, one.size)) < index,
+  );
+  if (twice) throw invalid(`${twice.size} is given twice. Give each size once.`);
+  const copied = profileGroups(base);
+  if (!sizes && size === undefined && count !== undefined && copied.length > 1) {
+    throw invalid(
+      'The pool to copy has several sizes, so one count does not fit it. Give each size with its count.',
+    );
+  }
+  const wanted =
+    sizes?.map((one) => ({ size: one.size, scale: one.count })) ??
+    (size === undefined ? copied : copied.slice(0, 1)).map((group) => ({
+      size: size ?? group.size,
+      scale: count ?? group.autoscale ?? group.desired,
+    }));
+  const empty = {
+    ...without(base, SINGLE_SIZE_FIELDS),
+    type: 'VirtualMachines',
+    virtualMachinesProfile: { ...base.virtualMachinesProfile, scale: {} },
+  };
+  return wanted.reduce<PoolProperties>(
+    (pool, one) => withProfile(pool, one.size, autoscale ?? one.scale),
+    empty,
+  );
+}
+
+function withOneSize(base: PoolProperties, { size, count, autoscale }: CreateOptions): PoolProperties {
+  const usual = base.count ?? DEFAULT_COUNT;
+  return {
+    ...base,
+    ...defined({ vmSize: size }),
+    count: count ?? (autoscale ? Math.min(Math.max(usual, autoscale.min), autoscale.max) : usual),
+    ...(autoscale ? { enableAutoScaling: true, minCount: autoscale.min, maxCount: autoscale.max } : {}),
+  };
+}
+
+function withSpot(base: PoolProperties, spot: boolean | undefined): PoolProperties {
+  if (spot === undefined || spot === (base.scaleSetPriority === 'Spot')) return base;
+  // Spot pools take no surge setting.
+  return spot ? { ...without(base, ['upgradeSettings']), ...SPOT } : without(base, Object.keys(SPOT));
+}
+
+function withSettings(properties: PoolProperties, set: CreateOptions['set'] = {}): PoolProperties {
+  const paths = Object.entries(set).map(
+    ([path, value]) => [path.replace(/^properties\./, ''), value] as const,
+  );
+  let body = withPaths(properties, Object.fromEntries(paths));
+  // A command line cannot tell the number 2 from the text "2", which is what `maxSurge` or a label takes.
+  for (const issue of poolPropertiesSchema.safeParse(body).error?.issues ?? []) {
+    const path = issue.path.map((key) => String(key).replaceAll('.', '\\.')).join('.');
+    const value = paths.find(([given]) => given === path)?.[1];
+    const wantsText = issue.code === 'invalid_type' && issue.expected === 'string';
+    if (!wantsText || (typeof value !== 'number' && typeof value !== 'boolean')) {
+      throw invalid(`The value set for ${path} does not fit it (${issue.message}). Correct it.`);
+    }
+    body = withPaths(body, { [path]: String(value) });
+  }
+  return body;
+}
+
+/** The body of a new pool: the pool that it is like, then the options, then `set`. */
+export function newPoolProperties(change: ChangeOf<'create'>, pools: Pool[]): PoolProperties {
+  const source = pools.find(({ name }) => sameName(name, change.like));
+  const base: PoolProperties = source ? copyOf(source) : { type: 'VirtualMachineScaleSets', osType: 'Linux' };
+  const { osSku, labels, tags, taints } = change;
+  const configured: PoolProperties = {
+    ...withSpot(base, change.spot),
+    ...defined({
+      mode: change.system ? 'System' : 'User',
+      availabilityZones: change.zones?.map((zone) => zone.replace(/^[a-z0-9]+-(?=\d+$)/, '')),
+      osSKU: osSku,
+      osType: osSku && (/^windows/i.test(osSku) ? 'Windows' : 'Linux'),
+      osDiskSizeGB: change.diskGiB,
+      maxPods: change.maxPods,
+      orchestratorVersion: change.version,
+      nodeLabels: labels && { ...base.nodeLabels, ...labels },
+      nodeTaints: taints && [...new Set([...(base.nodeTaints ?? []), ...taints])],
+      tags: tags && { ...base.tags, ...tags },
+    }),
+  };
+  const sized =
+    change.sizes || holdsSizes(base) ? withSizes(configured, change) : withOneSize(configured, change);
+  return withSettings(sized, change.set);
+}

@@ -1,0 +1,46 @@
+import { createContainerService } from '@azure/arm-containerservice/api';
+import type { Provider } from '../../core/pools/provider';
+import { Arm } from '../azure/arm';
+import { judgeNode } from '../azure/nodes';
+import { clusterPlace } from '../azure/references';
+import { SizeCatalogue } from '../azure/size-catalogue';
+import { listScopes } from '../azure/subscriptions';
+import type { ProviderHost } from '../provider-host';
+import { listClusters, readCluster } from './clusters';
+import { examineCluster } from './doctor';
+import { kubeAccessOf } from './kube-access';
+import { CREATE_OPTIONS } from './new-pool';
+import { abortOperation, findOperations, pollOperation } from './operations';
+import { listMachines, listPools } from './pools';
+import { checkChange, nameProblem } from './rules';
+import { submitChange } from './submit';
+import { listVersions } from './versions';
+
+export function createAksProvider(host: ProviderHost): Provider {
+  const arm = new Arm(host, createContainerService);
+  const catalogue = new SizeCatalogue(arm);
+  return {
+    id: 'aks',
+    cloud: 'Azure',
+    scalesInByMachine: false,
+    scopes: (calls) => listScopes(arm, calls, 'aks'),
+    clusters: (calls, scope) => listClusters(arm, calls, scope),
+    cluster: (calls, ref) => readCluster(arm, calls, ref),
+    pools: (calls, ref) => listPools(arm, calls, ref),
+    machines: (calls, pool) => listMachines(arm, calls, pool),
+    nodeTemplate: (calls, { ref, region }, pool, size) =>
+      catalogue.template(calls, { subscription: clusterPlace(ref).subscription, region }, pool, size),
+    versions: (calls, cluster, pool) => listVersions(arm, calls, cluster, pool),
+    kubernetes: (calls, { ref }) => kubeAccessOf(arm, calls, ref),
+    doctor: (calls, ref) => examineCluster(arm, calls, ref),
+    createOptions: CREATE_OPTIONS,
+    nameProblem,
+    check: checkChange,
+    submit: (calls, change, context) => submitChange(arm, calls, change, context),
+    poll: (calls, ref, handle) => pollOperation(arm, calls, ref, handle),
+    operations: (calls, ref, pool) => findOperations(arm, calls, ref, pool),
+    cancel: (calls, ref, pool, operation) => abortOperation(arm, calls, ref, pool, operation),
+    owns: (_ref, pool, { labels }) => (labels['kubernetes.azure.com/agentpool'] ?? labels.agentpool) === pool,
+    judge: judgeNode,
+  };
+}

@@ -1,0 +1,27 @@
+import type { ClusterRef } from '../../core/pools/cluster';
+import type { ArmRequest } from '../azure/arm';
+import { bucket } from '../azure/buckets';
+import { clusterPlace } from '../azure/references';
+
+/** The version that the SDK's own calls use. */
+export const API_VERSION = '2026-04-01';
+/** Only previews list a resource's operations or know blue-green upgrades. */
+export const PREVIEW_VERSION = '2025-09-02-preview';
+
+/** A call to a cluster, or with `pool` to one of its pools; `beneath` continues the path. */
+export function aksRequest(
+  ref: ClusterRef,
+  pool: string | null,
+  beneath = '',
+  version = API_VERSION,
+): ArmRequest {
+  const { subscription, name, path } = clusterPlace(ref);
+  const resource = pool === null ? path : `${path}/agentPools/${encodeURIComponent(pool)}`;
+  const clusterItself = pool === null && beneath === '';
+  return {
+    url: `${resource}${beneath}?api-version=${version}`,
+    subscription,
+    subject: pool === null ? `the cluster ${name}` : `the pool ${pool} of ${name}`,
+    buckets: [clusterItself ? bucket('aks-cluster', path) : bucket('aks-other', subscription)],
+  };
+}

@@ -1,0 +1,97 @@
+import type { Caller } from '../../core/calls/caller';
+import { UPDATE_LABEL, type Change, type ChangeOf } from '../../core/pools/change';
+import type { ClusterRef } from '../../core/pools/cluster';
+import type { Pool } from '../../core/pools/pool';
+import type { ChangeContext, Submission } from '../../core/pools/provider';
+import { findPool } from '../../core/operations/rules';
+import type { Arm, ArmRequest } from '../azure/arm';
+import { bucket } from '../azure/buckets';
+import { submit } from '../azure/operations';
+import { without } from '../fields';
+import { changedProperties } from './changed-pool';
+import { readManagedCluster } from './clusters';
+import { newPoolProperties } from './new-pool';
+import { propertiesOf } from './pools';
+import { aksRequest, PREVIEW_VERSION } from './requests';
+import { agentPoolSchema, type PoolProperties } from './wire';
+
+function put(ref: ClusterRef, pool: string, properties: PoolProperties, version?: string): ArmRequest {
+  const buckets = [bucket('aks-put', `${ref}/${pool}`)];
+  return { ...aksRequest(ref, pool, '', version), method: 'PUT', body: { properties }, buckets };
+}
+
+/** The request replaces all tags, so the others are sent back, and the eTag guards against losing a new one. */
+async function toggleTag(arm: Arm, calls: Caller, ref: ClusterRef): Promise<ArmRequest> {
+  const cluster = await readManagedCluster(arm, calls, ref);
+  const before = cluster.tags ?? {};
+  const tags = UPDATE_LABEL in before ? without(before, [UPDATE_LABEL]) : { ...before, [UPDATE_LABEL]: 'on' };
+  const buckets = [bucket('aks-put', ref)];
+  return { ...aksRequest(ref, null), method: 'PATCH', body: { tags }, ifMatch: cluster.eTag, buckets };
+}
+
+async function upgradeVersion(
+  arm: Arm,
+  calls: Caller,
+  change: ChangeOf<'upgrade'>,
+  pool: Pool,
+): Promise<ArmRequest> {
+  const { cluster, name } = pool;
+  if (change.strategy !== undefined) {
+    // A body that goes to the preview API must come from it, or the fields that only it knows would be reset.
+    const { properties } = await arm.get(
+      calls,
+      aksRequest(cluster, name, '', PREVIEW_VERSION),
+      agentPoolSchema,
+    );
+    const upgradeStrategy = change.strategy === 'blue-green' ? 'BlueGreen' : 'Rolling';
+    if ((properties.upgradeStrategy ?? 'Rolling') !== upgradeStrategy) {
+      return put(
+        cluster,
+        name,
+        { ...changedProperties(change, pool, properties), upgradeStrategy },
+        PREVIEW_VERSION,
+      );
+    }
+  }
+  return put(cluster, name, changedProperties(change, pool));
+}
+
+async function requestFor(
+  arm: Arm,
+  calls: Caller,
+  change: Change,
+  context: ChangeContext,
+): Promise<ArmRequest> {
+  const { ref } = context.cluster;
+  if (change.action === 'update') return toggleTag(arm, calls, ref);
+  if (change.action === 'create')
+    return { ...put(ref, change.pool, newPoolProperties(change, context.pools)), creates: true };
+
+  const pool = context.pool ?? findPool(context.pools, change.pool, context.cluster);
+  const ifMatch = propertiesOf(pool).eTag;
+  switch (change.action) {
+    case 'delete':
+      return { ...aksRequest(ref, pool.name), method: 'DELETE', ifMatch };
+    case 'remove-machines':
+      return {
+        ...aksRequest(ref, pool.name, '/deleteMachines'),
+        method: 'POST',
+        body: { machineNames: change.machines },
+      };
+    case 'upgrade':
+      if (change.image) return { ...aksRequest(ref, pool.name, '/upgradeNodeImageVersion'), method: 'POST' };
+      return { ...(await upgradeVersion(arm, calls, change, pool)), ifMatch };
+    default:
+      return { ...put(ref, pool.name, changedProperties(change, pool)), ifMatch };
+  }
+}
+
+export async function submitChange(
+  arm: Arm,
+  calls: Caller,
+  change: Change,
+  context: ChangeContext,
+): Promise<Submission> {
+  const request = await requestFor(arm, calls, change, context);
+  return submit(arm, calls, request, aksRequest(context.cluster.ref, change.pool ?? null).url);
+}

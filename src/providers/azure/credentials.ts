@@ -1,0 +1,108 @@
+import { hasKind } from '../../core/errors';
+import type { Host } from '../../network/host';
+import type { ProviderHost } from '../provider-host';
+import { TokenCache, tokenFromVariable } from '../token-cache';
+import { azAccounts, azToken, NOT_SIGNED_IN, type AzAccount } from './az';
+
+export const TOKEN_VARIABLE = 'POOLWATCH_AZURE_TOKEN';
+
+/** Whom a token is for: a subscription's tenant, a named tenant, or with neither the default one. */
+export interface Audience {
+  subscription?: string;
+  tenant?: string;
+}
+
+/** Where tokens come from. The first that is set up is the only one asked. */
+export interface SignIn {
+  id: 'variable' | 'account' | 'principal' | 'az';
+  name: string;
+  /** What to do when Azure rejects its token. */
+  remedy: string;
+  token(scope: string, audience: Audience, options?: { renew?: boolean }): Promise<string>;
+}
+
+function namesPrincipal({ env }: Host): boolean {
+  const proof =
+    env.AZURE_CLIENT_SECRET || env.AZURE_CLIENT_CERTIFICATE_PATH || env.AZURE_FEDERATED_TOKEN_FILE;
+  return Boolean(env.AZURE_TENANT_ID && env.AZURE_CLIENT_ID && proof);
+}
+
+export class Credentials {
+  private readonly cache: TokenCache;
+  /** By subscription: its tenant and user. Those that share both share a token, which spares runs of `az`. */
+  private readonly azLogins = new Map<string, string>();
+
+  constructor(private readonly host: ProviderHost) {
+    this.cache = new TokenCache(host.clock);
+  }
+
+  async signIn(): Promise<SignIn> {
+    const { host, cache } = this;
+    const ready = tokenFromVariable(host.env, TOKEN_VARIABLE);
+    if (ready !== undefined) {
+      const remedy = `Set ${TOKEN_VARIABLE} to a fresh token.`;
+      return { id: 'variable', name: TOKEN_VARIABLE, remedy, token: () => Promise.resolve(ready) };
+    }
+    const account = host.azureSignIn;
+    if (account && (await account.tenants()).length > 0) {
+      return {
+        id: 'account',
+        name: "the editor's Microsoft account",
+        remedy: 'Sign in to Azure again.',
+        // The editor keeps and refreshes its own tokens, and one kept here would outlive signing out.
+        token: (scope, { subscription = '', tenant }) =>
+          account.token(scope, tenant ?? account.tenantOf(subscription)),
+      };
+    }
+    if (namesPrincipal(host)) {
+      return {
+        id: 'principal',
+        name: 'the service principal in AZURE_CLIENT_ID',
+        remedy: 'Check AZURE_TENANT_ID and AZURE_CLIENT_ID.',
+        token: (scope, _audience, options) =>
+          cache.get(
+            `principal ${scope}`,
+            async () => (await import('./identity')).principalToken(host, scope),
+            options,
+          ),
+      };
+    }
+    return {
+      id: 'az',
+      name: host.settings().managedIdentity ? 'az, or else the managed identity' : 'az',
+      remedy: 'Run "az login".',
+      token: (scope, { subscription }, options) => {
+        const key = subscription?.toLowerCase() ?? '';
+        const fetch = () => this.machineToken(scope, subscription);
+        return cache.get(`az ${this.azLogins.get(key) ?? key} ${scope}`, fetch, options);
+      },
+    };
+  }
+
+  async azAccounts(): Promise<AzAccount[]> {
+    const accounts = await azAccounts(this.host);
+    for (const { id, tenantId, user } of accounts)
+      this.azLogins.set(id.toLowerCase(), `${tenantId}/${user?.name ?? ''}`);
+    return accounts;
+  }
+
+  /** An expired `az` sign-in is reported, never replaced by another identity. */
+  private async machineToken(scope: string, subscription: string | undefined) {
+    try {
+      return await azToken(this.host, scope, subscription);
+    } catch (error) {
+      const nobody = hasKind(error, 'sign-in') && error.code === NOT_SIGNED_IN;
+      if (!nobody || !this.host.settings().managedIdentity) throw error;
+      return (await import('./identity')).managedIdentityToken(this.host, scope);
+    }
+  }
+}
+
+const shared = new WeakMap<ProviderHost, Credentials>();
+
+/** AKS and scale sets share one set of tokens. */
+export function credentialsOf(host: ProviderHost): Credentials {
+  const credentials = shared.get(host) ?? new Credentials(host);
+  shared.set(host, credentials);
+  return credentials;
+}

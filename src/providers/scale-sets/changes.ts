@@ -1,0 +1,100 @@
+import type { Caller } from '../../core/calls/caller';
+import { invalid } from '../../core/errors';
+import type { Change, ChangeOf } from '../../core/pools/change';
+import type { ClusterRef } from '../../core/pools/cluster';
+import type { Pool } from '../../core/pools/pool';
+import type {
+  ChangeContext,
+  CheckedChange,
+  FoundOperation,
+  Json,
+  Submission,
+} from '../../core/pools/provider';
+import type { Arm } from '../azure/arm';
+import { bucket } from '../azure/buckets';
+import { statusOfResource } from '../azure/operation-status';
+import { operationFromState, poll, submit } from '../azure/operations';
+import { groupPlace } from '../azure/references';
+import { fingerprint } from '../fields';
+import { setRequest } from './requests';
+import { listPools, setOf } from './sets';
+
+const MOST_INSTANCES = { Uniform: 1000, Flexible: 2000 };
+
+function allowed(
+  change: Change,
+  { pool }: ChangeContext,
+): { change: ChangeOf<'scale' | 'remove-machines'>; pool: Pool } {
+  if (!pool || (change.action !== 'scale' && change.action !== 'remove-machines')) {
+    throw invalid('Poolwatch only scales a scale set or removes its machines. Use the tool that manages it.');
+  }
+  const verdict = pool.actions[change.action];
+  if (typeof verdict === 'string') throw invalid(verdict);
+  return { change, pool };
+}
+
+export function checkChange(asked: Change, context: ChangeContext): CheckedChange {
+  const { change, pool } = allowed(asked, context);
+  const { orchestration = 'Uniform' } = pool;
+  if (change.action === 'scale' && change.count > MOST_INSTANCES[orchestration]) {
+    throw invalid(
+      `A ${orchestration} scale set holds at most ${MOST_INSTANCES[orchestration]} instances. Ask for fewer.`,
+    );
+  }
+  return { warnings: pool.autoscale ? [`${pool.name} is autoscaled, so the machines may be replaced.`] : [] };
+}
+
+export async function submitChange(
+  arm: Arm,
+  calls: Caller,
+  asked: Change,
+  context: ChangeContext,
+): Promise<Submission> {
+  const { change, pool } = allowed(asked, context);
+  const { id, sku, etag } = setOf(pool);
+  const request = (beneath: string) =>
+    setRequest(pool.cluster, pool.name, beneath, [bucket('compute-set-update', id)]);
+  if (change.action === 'scale') {
+    return submit(arm, calls, {
+      ...request(''),
+      method: 'PATCH',
+      body: { sku: { ...sku, capacity: change.count } },
+      ifMatch: etag,
+    });
+  }
+  return submit(
+    arm,
+    calls,
+    { ...request('/delete'), method: 'POST', body: { instanceIds: change.machines } },
+    request('').url,
+  );
+}
+
+export function pollOperation(arm: Arm, calls: Caller, ref: ClusterRef, handle: Json) {
+  const { subscription } = groupPlace(ref);
+  return poll(arm, calls, handle, {
+    subscription,
+    status: [bucket('compute-status', subscription)],
+    resource: [bucket('compute-set-read', ref)],
+  });
+}
+
+/** Compute lists no operations, so the set's own state stands in for its last one. */
+export async function findOperations(
+  arm: Arm,
+  calls: Caller,
+  ref: ClusterRef,
+  name: string | null,
+): Promise<FoundOperation[]> {
+  const pool =
+    name === null ? undefined : (await listPools(arm, calls, ref)).find((other) => other.name === name);
+  if (!pool) return [];
+  return [
+    operationFromState({
+      url: setRequest(ref, pool.name, '', []).url,
+      status: statusOfResource({ properties: { provisioningState: pool.state } }),
+      kind: pool.state === 'Deleting' ? 'delete' : null,
+      mark: fingerprint(pool.desired),
+    }),
+  ];
+}

@@ -1,0 +1,107 @@
+import pLimit from 'p-limit';
+import type { Caller } from '../../core/calls/caller';
+import { hasKind, PoolwatchError } from '../../core/errors';
+import type { Machine, Pool } from '../../core/pools/pool';
+import { sameName } from '../../core/text';
+import type { Arm } from '../azure/arm';
+import { bucket } from '../azure/buckets';
+import { ifServed } from '../azure/errors';
+import { groupPlace, lastSegment } from '../azure/references';
+import { computeRequest, setRequest } from './requests';
+import { setOf } from './sets';
+import { instanceSchema, type Instance } from './wire';
+
+const WITH_STATES = '&$expand=instanceView';
+
+const BY_PROVISIONING = new Map<string | null, Machine['condition']>([
+  ['deleting', 'deleting'],
+  ['failed', 'failed'],
+  ['creating', 'starting'],
+]);
+const BY_POWER = new Map<string | null, Machine['condition']>([
+  ['deallocated', 'deallocated'],
+  ['deallocating', 'deallocated'],
+  ['stopped', 'stopped'],
+  ['stopping', 'stopped'],
+  ['starting', 'starting'],
+]);
+
+function conditionOf(provisioning: string | null, power: string | null): Machine['condition'] {
+  const condition = BY_PROVISIONING.get(provisioning) ?? BY_POWER.get(power);
+  if (condition) return condition;
+  if (provisioning === null || power !== 'running') return 'unknown';
+  return provisioning === 'succeeded' ? 'running' : 'starting';
+}
+
+function machineOf({ id, name, instanceId, sku, properties }: Instance, pool: Pool): Machine {
+  // Codes such as `ProvisioningState/failed/AllocationFailed` come in any order.
+  const codes = (properties?.instanceView?.statuses ?? []).map(
+    ({ code }) => code?.toLowerCase().split('/') ?? [],
+  );
+  const stateOf = (kind: string) => codes.find(([first]) => first === kind)?.[1] ?? null;
+  const provisioning = stateOf('provisioningstate') ?? properties?.provisioningState?.toLowerCase() ?? null;
+  const power = stateOf('powerstate');
+  const flexible = pool.orchestration === 'Flexible';
+  const deleteBy = (flexible ? name : instanceId) ?? lastSegment(id);
+  // A Flexible set lists its VMs beneath itself, but their nodes carry the id of a plain VM.
+  const resourceId = flexible ? id.replace(/\/virtualMachineScaleSets\/[^/]+/i, '') : id;
+  return {
+    id: deleteBy,
+    name: name ?? `${pool.name}_${deleteBy}`,
+    providerId: `azure://${resourceId}`,
+    size: properties?.hardwareProfile?.vmSize ?? sku?.name ?? null,
+    provisioning,
+    power,
+    condition: conditionOf(provisioning, power),
+  };
+}
+
+function listInstances(arm: Arm, calls: Caller, pool: Pool, query = ''): Promise<Instance[]> {
+  const buckets = [
+    bucket('compute-set-lists', groupPlace(pool.cluster).subscription),
+    bucket('compute-set-instances', setOf(pool).id),
+  ];
+  return arm.list(
+    calls,
+    setRequest(pool.cluster, pool.name, '/virtualMachines', buckets, query),
+    instanceSchema,
+  );
+}
+
+async function listMembers(arm: Arm, calls: Caller, pool: Pool): Promise<Instance[]> {
+  const { id } = setOf(pool);
+  const query = `${WITH_STATES}&$filter=${encodeURIComponent(`'virtualMachineScaleSet/id' eq '${id}'`)}`;
+  const buckets = [bucket('compute-vm-lists', groupPlace(pool.cluster).subscription)];
+  const found = await arm.list(
+    calls,
+    computeRequest(pool.cluster, 'virtualMachines', buckets, query),
+    instanceSchema,
+  );
+  // These are the machines that a scale-in may delete, so the filter is not taken on trust.
+  return found.filter(({ properties }) => sameName(properties?.virtualMachineScaleSet?.id, id));
+}
+
+/** A VM that cannot be read keeps its thin entry, which has no power state and so reads as unknown. */
+async function readEachMember(arm: Arm, calls: Caller, pool: Pool): Promise<Instance[]> {
+  const buckets = [bucket('compute-vm-reads', groupPlace(pool.cluster).subscription)];
+  const limit = pLimit(Math.max(1, Math.floor(arm.host.settings().vmConcurrency) || 1));
+  const read = async (thin: Instance) => {
+    const path = `virtualMachines/${encodeURIComponent(thin.name ?? lastSegment(thin.id))}`;
+    try {
+      return await arm.get(calls, computeRequest(pool.cluster, path, buckets, WITH_STATES), instanceSchema);
+    } catch (error) {
+      if (error instanceof PoolwatchError && !hasKind(error, 'sign-in')) return thin;
+      limit.clearQueue();
+      throw error;
+    }
+  };
+  return limit.map(await listInstances(arm, calls, pool), read);
+}
+
+export async function listMachines(arm: Arm, calls: Caller, pool: Pool): Promise<Machine[]> {
+  const instances =
+    pool.orchestration === 'Flexible'
+      ? ((await ifServed(listMembers(arm, calls, pool))) ?? (await readEachMember(arm, calls, pool)))
+      : await listInstances(arm, calls, pool, WITH_STATES);
+  return instances.map((instance) => machineOf(instance, pool));
+}

@@ -1,0 +1,82 @@
+import { createComputeManagement } from '@azure/arm-compute/api';
+import { PoolwatchError } from '../../core/errors';
+import type { Provider } from '../../core/pools/provider';
+import { plural } from '../../core/text';
+import { Arm } from '../azure/arm';
+import { examine, type Need } from '../azure/doctor';
+import { judgeNode } from '../azure/nodes';
+import { groupPlace } from '../azure/references';
+import { SizeCatalogue } from '../azure/size-catalogue';
+import { listScopes } from '../azure/subscriptions';
+import type { ProviderHost } from '../provider-host';
+import { checkChange, findOperations, pollOperation, submitChange } from './changes';
+import { listMachines } from './instances';
+import { Membership } from './membership';
+import { listGroups, listPools, readGroup, setOf } from './sets';
+
+const SETS = 'Microsoft.Compute/virtualMachineScaleSets';
+const CONTRIBUTOR = 'Virtual Machine Contributor';
+const NEEDS: Need[] = [
+  {
+    name: 'Read scale sets',
+    role: 'Reader',
+    actions: [`${SETS}/read`, `${SETS}/virtualMachines/read`],
+    essential: true,
+  },
+  { name: "Read a Flexible set's VMs", role: 'Reader', actions: ['Microsoft.Compute/virtualMachines/read'] },
+  { name: 'Scale out', role: CONTRIBUTOR, actions: [`${SETS}/write`] },
+  { name: 'Scale in', role: CONTRIBUTOR, actions: [`${SETS}/delete/action`] },
+];
+
+export function createScaleSetProvider(host: ProviderHost): Provider {
+  const arm = new Arm(host, createComputeManagement);
+  const catalogue = new SizeCatalogue(arm);
+  const membership = new Membership();
+  return {
+    id: 'vmss',
+    cloud: 'Azure',
+    scalesInByMachine: true,
+    scopes: (calls) => listScopes(arm, calls, 'vmss'),
+    clusters: (calls, scope) => listGroups(arm, calls, scope),
+    cluster: (calls, ref) => readGroup(arm, calls, ref),
+    pools: (calls, ref) => listPools(arm, calls, ref),
+    async machines(calls, pool) {
+      const machines = await listMachines(arm, calls, pool);
+      membership.remember(pool, machines);
+      return machines;
+    },
+    nodeTemplate: (calls, { ref }, pool, size) =>
+      catalogue.template(
+        calls,
+        { subscription: groupPlace(ref).subscription, region: setOf(pool).location ?? null },
+        pool,
+        size,
+      ),
+    kubernetes: () => Promise.resolve(null),
+    doctor: async (calls, ref) =>
+      examine(arm, calls, groupPlace(ref), NEEDS, async () => {
+        const sets = await listPools(arm, calls, ref);
+        return {
+          name: 'Azure API',
+          status: 'ok',
+          detail: `${plural(sets.length, 'scale set')} can be read.`,
+        };
+      }),
+    createOptions: [],
+    nameProblem: () => 'Poolwatch does not create scale sets. Create it with the tool that manages them.',
+    check: checkChange,
+    submit: (calls, change, context) => submitChange(arm, calls, change, context),
+    poll: (calls, ref, handle) => pollOperation(arm, calls, ref, handle),
+    operations: (calls, ref, pool) => findOperations(arm, calls, ref, pool),
+    cancel: () =>
+      Promise.reject(
+        new PoolwatchError(
+          'refused',
+          'Azure cannot cancel a change to a scale set. Let it end, or stop watching it.',
+          { code: 'NotCancellable' },
+        ),
+      ),
+    owns: (ref, pool, node) => membership.owns(ref, pool, node),
+    judge: judgeNode,
+  };
+}
