@@ -1,6 +1,6 @@
 import type { Fault } from './http/faults';
 import { admit } from './http/front-door';
-import type { Service } from './http/service';
+import { headersOf, type Service } from './http/service';
 import type { TokenOptions } from './http/tokens';
 import { isUsable } from './kubernetes/nodes';
 import type { KubeNode } from './kubernetes/objects';
@@ -34,7 +34,7 @@ export class Control {
     const text = await response.text();
     return {
       status: response.status,
-      headers: Object.fromEntries(response.headers),
+      headers: headersOf(response),
       body: text ? (JSON.parse(text) as unknown) : null,
     };
   }

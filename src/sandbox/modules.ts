@@ -1,9 +1,10 @@
 import { azureModule } from './azure/module';
 import type { AksSeed, ScaleSetsSeed } from './azure/seeds';
 import type { CloudModule, Service } from './http/service';
+import { karpenterModule, type KarpenterSeed } from './karpenter/module';
 import type { World } from './world/world';
 
-export type ClusterSeed = AksSeed | ScaleSetsSeed;
+export type ClusterSeed = AksSeed | ScaleSetsSeed | KarpenterSeed;
 
 /** Adds every cloud's clusters to the world, in this order, and returns the clouds' APIs. */
 export function mountClouds(world: World): Service[] {
@@ -11,5 +12,5 @@ export function mountClouds(world: World): Service[] {
     const given = world.options.clusters?.filter((seed): seed is Seed => clouds.includes(seed.cloud));
     return module.mount(world, given ?? module.defaults) ?? [];
   };
-  return [mount(azureModule, 'aks', 'vmss')].flat();
+  return [mount(azureModule, 'aks', 'vmss'), mount(karpenterModule, 'karpenter')].flat();
 }

@@ -5,6 +5,8 @@ import type { AddressInfo } from 'node:net';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import type { ReadableStream } from 'node:stream/web';
+import { headersOf } from './http/service';
 import type { SandboxOptions } from './options';
 import { createSandbox, type Sandbox } from './sandbox';
 
@@ -47,11 +49,11 @@ async function answer(sandbox: Sandbox, incoming: IncomingMessage, outgoing: Ser
       body: body.length > 0 ? body : undefined,
     }),
   );
-  outgoing.writeHead(response.status, Object.fromEntries(response.headers));
+  outgoing.writeHead(response.status, headersOf(response));
   if (!response.body) return void outgoing.end();
   if (outgoing.destroyed) return response.body.cancel();
   outgoing.flushHeaders();
-  const source = Readable.fromWeb(response.body);
+  const source = Readable.fromWeb(response.body as ReadableStream);
   outgoing.once('close', () => source.destroy());
   await pipeline(source, outgoing);
 }

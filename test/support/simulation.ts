@@ -88,6 +88,16 @@ export function simulate(sandboxOptions: SandboxOptions = {}, defaults: ProcessO
     return { id, url, caPem, token, kubeconfig: sandbox.kubeconfigFor(token) };
   };
 
+  /** Loading code takes real time, during which simulated time would otherwise race ahead. */
+  function timeless<T>(loading: Promise<T>): Promise<T> {
+    let loaded = false;
+    const hold = async () => {
+      while (!loaded) await time.sleep(0);
+    };
+    void hold();
+    return loading.finally(() => (loaded = true));
+  }
+
   /** Another process on the same machine and journal. Its `clock` can freeze, suspend or kill it. */
   function newEngine(options: ProcessOptions = {}) {
     const { settings = {}, token, ...rest } = { ...defaults, ...options };
@@ -96,6 +106,13 @@ export function simulate(sandboxOptions: SandboxOptions = {}, defaults: ProcessO
       ...{ env: {}, settings: () => settings, sandbox: addressFor(token), ...rest },
       ...{ clock, transport: transportOf(sandbox, clock), journal, documents },
     });
+    const { services } = engine;
+    const { provider, providerById } = services;
+    services.providerById = (id) => timeless(providerById(id));
+    // Karpenter beneath AKS reaches Kubernetes through the AKS provider.
+    services.provider = (ref) =>
+      timeless(ref.startsWith('kube:aks:') ? providerById('aks').then(() => provider(ref)) : provider(ref));
+    void timeless(services.connector()).catch(() => {});
     return Object.assign(engine, { clock });
   }
 

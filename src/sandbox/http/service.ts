@@ -47,6 +47,12 @@ export function newRoutes({ ignoreCase = false } = {}): Routes {
   });
 }
 
+export function headersOf(response: Response): Record<string, string> {
+  const headers: Record<string, string> = {};
+  response.headers.forEach((value, name) => (headers[name] = value));
+  return headers;
+}
+
 /** Throw it from a route to answer with this. */
 export function refusal(status: number, body: unknown, headers?: Record<string, string>): HTTPException {
   return new HTTPException(status as ContentfulStatusCode, { res: Response.json(body, { status, headers }) });
