@@ -1,4 +1,4 @@
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Help } from 'commander';
 import { version } from '../../package.json';
 import { problemOf, type Problem } from '../core/errors';
 import { declareChanges } from './declarations/changes';
@@ -20,6 +20,13 @@ CLUSTER is a name that is unique, an Azure resource id, or one of:
 Exit codes: 0 done; 1 failed, cancelled or timed out; 2 bad input, and nothing
 was changed; 3 regression; 4 inconclusive.`;
 
+/** On the first page the commands matter more than the flags, so those go last. */
+function formatHelp(command: Command, help: Help): string {
+  const sections = Help.prototype.formatHelp.call(help, command, help).trimEnd().split('\n\n');
+  const goesLast = (section: string) => Number(!command.parent && section.startsWith('Options:'));
+  return `${sections.sort((a, b) => goesLast(a) - goesLast(b)).join('\n\n')}\n`;
+}
+
 /** Reads the arguments into the action that they ask for; null once help or the version is printed. */
 export function parseArguments(argv: string[]): { flags: GlobalFlags; action: Action } | null {
   const program = new Command('poolwatch')
@@ -27,7 +34,7 @@ export function parseArguments(argv: string[]): { flags: GlobalFlags; action: Ac
     .usage('COMMAND [options]')
     .exitOverride()
     .configureOutput({ outputError: () => undefined })
-    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    .configureHelp({ formatHelp, showGlobalOptions: true, subcommandTerm: (command) => command.name() })
     .addHelpText('after', CLUSTER_HELP)
     .addHelpText(
       'after',
@@ -41,7 +48,7 @@ export function parseArguments(argv: string[]): { flags: GlobalFlags; action: Ac
   for (const declare of [declareTrying, declareLooking, declareChanges, declareOperations, declareResults]) {
     declare({ program, choose, argv });
   }
-  program.helpCommand('help [COMMAND]', "show a command's flags and examples");
+  program.commandsGroup('More:').helpCommand('help [COMMAND]', "show a command's flags and examples");
   try {
     // Not declared as a global flag, since `create` has a --version of its own.
     program.parse(argv[0] === '--version' ? ['-V'] : argv, { from: 'user' });

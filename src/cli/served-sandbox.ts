@@ -56,7 +56,7 @@ export async function announceSandbox(home: string, address: SandboxAddress): Pr
     await mkdir(folderOf(home), { recursive: true, mode: 0o700 });
     await writeFile(files.ca, address.caPem, { mode });
     await writeFile(files.kubeconfig, address.kubeconfig, { mode });
-    await writeFile(`${files.address}.new`, JSON.stringify(address), { mode });
+    await writeFile(`${files.address}.new`, JSON.stringify(addressSchema.parse(address)), { mode });
     await rename(`${files.address}.new`, files.address);
   } catch (error) {
     const message = `Cannot write in ${home}: ${messageOf(error)}. Set POOLWATCH_HOME to a folder that you can write.`;

@@ -14,15 +14,13 @@ function follow(child) {
   for (const name of ['stdout', 'stderr'])
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
   const done = new Promise((resolve, reject) => {
-    child
-      .on('error', reject)
-      .on('close', (code, signal) =>
-        resolve(
-          Object.defineProperty({ code, signal, ...output }, 'json', {
-            get: () => JSON.parse(output.stdout),
-          }),
-        ),
-      );
+    child.on('error', reject).on('close', (code, signal) =>
+      resolve(
+        Object.defineProperty({ code, signal, ...output }, 'json', {
+          get: () => JSON.parse(output.stdout),
+        }),
+      ),
+    );
   });
   /** Resolves with the match once the stream has said it; rejects if the process ends first. */
   const says = (pattern, name = 'stderr') =>
@@ -69,9 +67,7 @@ export function scratchCli({ binary = BINARY } = {}) {
     async serve(options = {}) {
       const sandbox = await startSandbox({ speed: 100, ...options });
       sandboxes.push(sandbox);
-      const { id, url, token, caPem, kubeconfig } = sandbox;
-      const files = await announceSandbox(home, { id, url, token, caPem, kubeconfig });
-      return Object.assign(sandbox, { files });
+      return Object.assign(sandbox, { files: await announceSandbox(home, sandbox) });
     },
 
     /** All that is in the journal's folder, but for the files by which a served sandbox is found. */

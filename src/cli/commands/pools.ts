@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { PoolwatchError } from '../../core/errors';
+import { lookAtNodes } from '../../core/operations/node-look';
 import { findPool } from '../../core/operations/rules';
 import type { Cluster } from '../../core/pools/cluster';
 import type { ClusterNode } from '../../core/pools/node';
@@ -14,34 +15,17 @@ import { drawPoolDetails, drawPools } from '../views/pools';
 
 const POOLS_AT_ONCE = 8;
 
-/** What a cloud fails to answer is left out with a warning; what the user named wrongly is still an error. */
-async function orWarning<T>(
-  context: CommandContext,
-  lacking: string,
-  work: () => Promise<T>,
-): Promise<T | null> {
-  try {
-    return await work();
-  } catch (error) {
-    if (!(error instanceof PoolwatchError) || error.kind === 'invalid' || context.signal.aborted) throw error;
-    context.terminal.warn(`${lacking} ${error.message}`);
-    return null;
-  }
-}
-
 async function nodesOf(
   context: CommandContext,
   services: Services,
   cluster: Cluster,
 ): Promise<ClusterNode[] | null> {
-  const kube = await services.kubernetes(cluster, context.planOptions().kube ?? {});
-  const watch = await kube?.watchNodes(
-    { changes: () => undefined },
-    { precise: false, signal: context.signal },
-  );
-  const nodes = watch?.items() ?? null;
-  watch?.close();
-  return nodes;
+  const { kube, nodes, problem } = await lookAtNodes(services, cluster, {
+    ...context.planOptions(),
+    daemonSets: [],
+  });
+  if (problem) context.terminal.warn(`Ready counts are unknown. ${problem.message}`);
+  return kube && !problem ? nodes : null;
 }
 
 export async function pools(context: CommandContext, typed: string, name?: string): Promise<number> {
@@ -53,10 +37,15 @@ export async function pools(context: CommandContext, typed: string, name?: strin
     (await services.provider(owner)).pools(calls, owner);
   const cluster = await (await services.provider(ref)).cluster(calls, ref);
   const { nested } = cluster;
+  const leaveOut = (error: unknown) => {
+    if (!(error instanceof PoolwatchError) || signal.aborted) throw error;
+    context.terminal.warn(`Its Karpenter pools are left out. ${error.message}`);
+    return null;
+  };
   const [own, beneath, nodes] = await Promise.all([
     poolsOf(cluster.ref),
-    nested === null ? null : orWarning(context, 'Its Karpenter pools are left out.', () => poolsOf(nested)),
-    orWarning(context, 'Ready counts are unknown.', () => nodesOf(context, services, cluster)),
+    nested === null ? null : poolsOf(nested).catch(leaveOut),
+    nodesOf(context, services, cluster),
   ]);
   const all = [...own, ...(beneath ?? [])];
   const overviews = await pLimit(POOLS_AT_ONCE).map(

@@ -58,6 +58,8 @@ export async function record(
     onOperation: (running) => void tell(running),
   });
   context.defer(() => recording.stop({ wait: false }));
+  const { warnings } = recording;
+  for (const warning of warnings) terminal.warn(warning);
   const { first } = context.interruptions.claim();
   terminal.note(
     `Recording ${ref}${services.sandbox === null ? '' : ' in the sandbox'}.${words.length > 0 ? '' : ' Ctrl-C stops.'}`,
@@ -74,7 +76,7 @@ export async function record(
   whenAborted(first, () => void recording.stop({ wait: false }));
   const records = await stopping;
   const podWait = recording.podWait();
-  context.print({ operations: records, podWait }, (width) => [
+  context.print({ operations: records, podWait, warnings }, (width) => [
     ...(records.length > 0 ? operationTable(records, width) : ['No pool changed.']),
     ...drawPodWait(podWait, width),
   ]);

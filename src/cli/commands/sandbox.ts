@@ -24,8 +24,8 @@ export async function sandbox(context: CommandContext, flags: SandboxFlags): Pro
   const served = await launchSandbox({ speed: flags.speed ?? sandboxSpeed(context.env), seed: flags.seed });
   context.defer(() => served.stop());
   context.defer(() => withdrawSandbox(home));
-  const { id, url, token, caPem, kubeconfig } = served;
-  const files = await announceSandbox(home, { id, url, token, caPem, kubeconfig });
+  const { id, url, token } = served;
+  const files = await announceSandbox(home, served);
   const env = {
     POOLWATCH_AZURE_ENDPOINT: url,
     POOLWATCH_AZURE_TOKEN: token,
