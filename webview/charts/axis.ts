@@ -18,22 +18,23 @@ function stepFor(span: number, most: number): number {
   return CLOCK_STEPS.find((step) => step * most >= span) ?? Math.ceil(span / most / DAY) * DAY;
 }
 
-/** From `start` or before it to `longest` seconds or beyond, in steps that a clock would have. */
-export function timeAxis(longest: number, { start = 0, most = MOST_STEPS } = {}): Axis {
+/** From `start` to `longest` seconds, widened to steps that a clock would have; a `snug` one ends between them. */
+export function timeAxis(longest: number, { start = 0, most = MOST_STEPS, snug = false } = {}): Axis {
   const step = stepFor(Math.max(longest - start, 1), most);
   const first = Math.floor(start / step);
-  const last = Math.max(first + 1, Math.ceil(longest / step));
+  const last = Math.max(first + 1, (snug ? Math.floor : Math.ceil)(longest / step));
+  const end = Math.max(longest, last * step);
   const [size, unit] = step >= 3600 ? [3600, 'h'] : step >= 60 ? [60, 'min'] : [1, 's'];
   const ticks = range(first, last + 1).map((index) => ({
     value: index * step,
     label: index === 0 ? '0' : `${Number(((index * step) / size).toFixed(2))} ${unit}`,
   }));
-  return { at: scaleLinear([first * step, last * step], [0, 100]).clamp(true), ticks, end: last * step };
+  return { at: scaleLinear([first * step, end], [0, 100]).clamp(true), ticks, end };
 }
 
 /** With room for a running clock to go on until the host's next word. */
 export function liveAxis(longest: number, running: boolean): Axis {
-  return timeAxis(running ? Math.max(10, longest * 1.08 + 2) : longest * 1.01);
+  return running ? timeAxis(Math.max(10, longest * 1.08 + 2)) : timeAxis(longest * 1.03, { snug: true });
 }
 
 /** For samples, which are points and so need no zero. */

@@ -27,14 +27,22 @@ export function Chart({ axis, running = false, rule = null, class: extra = '', c
   const box = useRef<HTMLDivElement>(null);
   const drawn = useRef(0);
   useTicking(running, (seconds) => {
-    const drift = calm() ? 0 : Math.round(axis.at(seconds) / SMALLEST_MOVE) * SMALLEST_MOVE;
-    const wanted = running ? drift : 0;
+    const wanted = running && !calm() ? Math.round(axis.at(seconds) / SMALLEST_MOVE) * SMALLEST_MOVE : 0;
     if (wanted !== drawn.current) box.current?.style.setProperty('--drift', percent(wanted));
     drawn.current = wanted;
   });
-  const style = { '--tick': percent(100 / (axis.ticks.length - 1)), '--rule': percent(axis.at(rule ?? 0)) };
+  const classes = [
+    'chart',
+    rule !== null && 'ruled',
+    axis.ticks.at(-1)?.value === axis.end && 'closed',
+    extra,
+  ];
+  const style = {
+    '--tick': percent(axis.at(axis.ticks[1]?.value ?? axis.end)),
+    '--rule': percent(axis.at(rule ?? 0)),
+  };
   return (
-    <div ref={box} class={`chart ${rule === null ? '' : 'ruled'} ${extra}`} style={style}>
+    <div ref={box} class={classes.filter(Boolean).join(' ')} style={style}>
       <AxisContext.Provider value={axis}>{children}</AxisContext.Provider>
     </div>
   );
@@ -88,7 +96,9 @@ export function Ticks() {
     <div class="ticks" aria-hidden="true">
       <div>
         {axis.ticks.map(({ value, label }) => (
-          <span style={{ left: percent(axis.at(value)) }}>{label}</span>
+          <span class={axis.at(value) > 95 ? 'at-end' : undefined} style={{ left: percent(axis.at(value)) }}>
+            {label}
+          </span>
         ))}
       </div>
     </div>

@@ -21,8 +21,8 @@ export function Status({ look }: { look: Look }) {
 }
 
 export const OUTCOMES = {
-  running: { icon: 'record-small', tone: 'busy', word: 'Running' },
-  stopping: { icon: 'record-small', tone: 'doubt', word: 'Stopping' },
+  running: { icon: 'loading', tone: 'busy', word: 'Running' },
+  stopping: { icon: 'loading', tone: 'doubt', word: 'Stopping' },
   succeeded: { icon: 'pass', tone: 'good', word: 'Succeeded' },
   failed: { icon: 'error', tone: 'bad', word: 'Failed' },
   cancelled: { icon: 'circle-slash', tone: 'plain', word: 'Cancelled' },

@@ -70,7 +70,7 @@ export function LongList<T>({ label, items, rowHeight, pinned = 0, row }: LongLi
 export function useCapped<T>(what: string, items: readonly T[], most: number, key = what) {
   const [all, setAll] = useChoice(`all ${key}`, false);
   const toggle = items.length > most && (
-    <div class="show-all">
+    <div class={all ? 'show-all open' : 'show-all'}>
       <Button onClick={() => setAll(!all)}>{all ? 'Show Fewer' : `Show All ${items.length} ${what}`}</Button>
     </div>
   );

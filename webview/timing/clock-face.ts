@@ -24,6 +24,16 @@ export function nodeCount(record: OperationRecord): string | null {
     : `${ready} of ${expected} Ready`;
 }
 
+/** An upgrade can have all its nodes Ready and most of its work ahead. */
+function nodeProgress(record: OperationRecord): string {
+  const count = nodeCount(record) ?? 'Watching';
+  if (record.kind !== 'upgrade') return count;
+  const left = record.nodeTimings.filter(
+    ({ waitingFor, stage }) => waitingFor !== undefined && stage !== 'surge',
+  );
+  return left.length > 0 ? `${count}, ${left.length} still to upgrade` : count;
+}
+
 const IDLE_WORDS: Partial<Record<OperationRecord['phase'], string>> = {
   draining: 'Starts after the drain',
   waiting: 'Starts once the request is accepted',
@@ -39,7 +49,7 @@ function whileRunning({ record, elapsed, showing }: OperationView, clock: ClockN
   if (elapsed === null) return idle(IDLE_WORDS[record.phase] ?? 'Starts with the request');
   const step = record.steps?.at(-1) ?? record;
   if (step[clock].state !== 'running') return idle(`Stopped for step ${record.steps?.length ?? 1}`);
-  const word = clock === 'nodes' ? (nodeCount(record) ?? 'Watching') : `${record.cloud} is at work`;
+  const word = clock === 'nodes' ? nodeProgress(record) : `${record.cloud} is at work`;
   return { ...face, ticking: true, look: { ...OUTCOMES.running, word } };
 }
 

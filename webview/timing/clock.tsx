@@ -34,7 +34,8 @@ function Timer({ label, state, face }: { label: string; state: string; face: Clo
     const due = (face.seconds ?? 0) + drift;
     const behind = shown.current.seconds - due;
     const seconds = face.ticking && behind > 0 && behind < JITTER_SECONDS ? shown.current.seconds : due;
-    const parts = face.seconds === null ? null : stopwatchParts(seconds, !(face.ticking && calm()));
+    const parts =
+      face.seconds === null ? null : stopwatchParts(seconds, !face.atLeast && !(face.ticking && calm()));
     const text = JSON.stringify([parts, face.atLeast]);
     if (box.current && text !== shown.current.text) {
       render(

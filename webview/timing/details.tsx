@@ -42,11 +42,11 @@ function factsOf(record: OperationRecord): Fact[] {
 
 function idsOf(record: OperationRecord): Fact[] {
   const { operationId, correlationId } = record.steps?.at(-1) ?? record;
-  const ofStep = record.steps ? ` of step ${record.steps.length}` : '';
+  const step = record.steps && `Step ${record.steps.length}`;
   return known([
     ['Cluster', record.cluster],
-    [`Operation ID${ofStep}`, operationId],
-    [`Correlation ID${ofStep}`, correlationId],
+    [step ? `${step} operation` : 'Operation ID', operationId],
+    [step ? `${step} correlation` : 'Correlation ID', correlationId],
     ['Poolwatch ID', record.id],
   ]);
 }
@@ -78,23 +78,27 @@ export function summaryOf(operation: OperationView): string {
 export function Details({ record }: { record: OperationRecord }) {
   return (
     <Section title="Details">
-      <dl>
-        {factsOf(record).map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-        {idsOf(record).map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>
-              <span class="code">{value}</span>
-              <CopyButton what={name} text={() => value} />
-            </dd>
-          </div>
-        ))}
-      </dl>
+      <div class="details">
+        <dl>
+          {factsOf(record).map(([name, value]) => (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
+        </dl>
+        <dl>
+          {idsOf(record).map(([name, value]) => (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>
+                <span class="code">{value}</span>
+                <CopyButton what={name} text={() => value} />
+              </dd>
+            </div>
+          ))}
+        </dl>
+      </div>
     </Section>
   );
 }

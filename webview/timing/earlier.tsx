@@ -22,7 +22,7 @@ export function Earlier({ record, usual }: { record: OperationRecord; usual: Usu
       title="Against earlier operations"
       aside={`${plural(usual.earlier.length, 'operation')} like this one`}
     >
-      <Chart axis={axis}>
+      <Chart axis={axis} class="wordy">
         {rows.map(({ clock, earlier: { values, median, min, max }, own }) => (
           <Row
             class="strip"
@@ -33,7 +33,7 @@ export function Earlier({ record, usual }: { record: OperationRecord; usual: Usu
                 <span class="muted">usually {formatDuration(median)}</span>
               ) : (
                 <>
-                  {formatChange(own / median)} <span class="muted">on {formatDuration(median)}</span>
+                  {formatChange(own / median)} <span class="muted">against {formatDuration(median)}</span>
                 </>
               )
             }

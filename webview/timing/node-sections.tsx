@@ -64,7 +64,7 @@ export function NodeSections({ record, elapsed, axis, scope = '' }: NodeSections
         <Section title={`Each node${scope}`} aside={upgrade ? stageTally(record) : 'Slowest first'}>
           {straggler && <p class="lead">{straggler}</p>}
           <Chart {...chart}>
-            <Waterfall what="Nodes" lives={nodes} now={now} staged={upgrade} />
+            <Waterfall what="Nodes" lives={nodes} now={now} />
           </Chart>
         </Section>
       )}

@@ -16,13 +16,13 @@ interface RaceProps {
 
 function Lane({ operation, usual, axis, clock }: RaceProps & { clock: ClockName }) {
   const { record } = operation;
-  const { state, low, high } = record[clock];
+  const { state, seconds: time, low, high } = record[clock];
   const { seconds, ticking } = clockFace(operation, clock);
   const joints = cumsum(record.steps?.slice(0, -1) ?? [], (step) => step[clock].seconds);
   const usualSeconds = record.outcome === 'running' ? usual?.[clock]?.median : undefined;
   const vague = low !== null && high !== null && axis.at(high) - axis.at(low) > 1;
   return (
-    <Row class="lane" label={<ClockLabel clock={clock} />}>
+    <Row class="lane" label={<ClockLabel clock={clock} />} value={time !== null && formatDuration(time)}>
       {seconds !== null && seconds > 0 && (
         <ClockBar clock={clock} state={state} from={0} to={seconds} growing={ticking} />
       )}
@@ -71,10 +71,9 @@ export function Race(props: RaceProps) {
         {CLOCKS.map((clock) => (
           <Lane {...props} clock={clock} />
         ))}
-        <Row class="gap-row">
+        <Row label={running && usual && <Legend entries={[['point usual', 'Usual time']]} />}>
           <Gap operation={operation} />
         </Row>
-        {running && usual && <Legend entries={[['point usual', 'Usual time']]} />}
       </Chart>
     </div>
   );

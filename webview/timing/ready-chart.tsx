@@ -29,7 +29,8 @@ export function ReadyChart({ record, now }: { record: OperationRecord; now: Now 
   const { readyOverTime, nodes, controlPlane, cloud } = record;
   const top = Math.max(1, nodes.expected ?? 0, max(readyOverTime, ({ ready }) => ready) ?? 0);
   const y = scaleLinear([0, top], [100, 0]);
-  const points = [...readyOverTime, { seconds: axis.end, ready: readyOverTime.at(-1)?.ready ?? 0 }];
+  const latest = readyOverTime.at(-1)?.ready ?? 0;
+  const points = [...readyOverTime, { seconds: axis.end, ready: latest }];
   const filled = area<Count>()
     .curve(curveStepAfter)
     .x(({ seconds }) => axis.at(seconds))
@@ -63,6 +64,7 @@ export function ReadyChart({ record, now }: { record: OperationRecord; now: Now 
             <path class="line" d={filled.lineY1()(points) ?? ''} />
           </svg>
         </div>
+        <span class="point latest" style={{ left: width, top: percent(y(latest)) }} />
       </div>
     </Row>
   );

@@ -23,11 +23,11 @@ function spansOf({ turns }: Life, now: Now) {
 interface LifeRowProps {
   life: Life;
   now: Now;
-  staged: boolean;
+
   place: { index: number; of: number };
 }
 
-function LifeRow({ life, now, staged, place }: LifeRowProps) {
+function LifeRow({ life, now, place }: LifeRowProps) {
   const spans = spansOf(life, now);
   const end = life.turns.at(-1)?.at ?? 0;
   const words = spans.map(({ phase, from, to, open }) =>
@@ -40,13 +40,8 @@ function LifeRow({ life, now, staged, place }: LifeRowProps) {
     <Row
       place={place}
       label={<Name>{life.name}</Name>}
-      value={
-        <>
-          {(staged || !life.ending) && <span class="muted">{life.stage} </span>}
-          {life.ending && formatDuration(end)}
-        </>
-      }
-      description={words.join('. ')}
+      value={<>{life.ending ? formatDuration(end) : <span class="muted">{life.stage}</span>}</>}
+      description={[...words, `Now: ${life.stage}`].join('. ')}
       note={
         reason && (
           <>
@@ -70,11 +65,9 @@ interface WaterfallProps {
   what: 'Nodes' | 'NodeClaims';
   lives: Life[];
   now: Now;
-  /** Names the stage of those that have ended too, as they end in different ways. */
-  staged?: boolean;
 }
 
-export function Waterfall({ what, lives, now, staged = false }: WaterfallProps) {
+export function Waterfall({ what, lives, now }: WaterfallProps) {
   const { shown, toggle } = useCapped(what, lives, FIRST_ROWS);
   const present = new Set(
     shown.flatMap((life) => [life.ending, ...spansOf(life, now).map(({ phase }) => phase)]),
@@ -86,15 +79,13 @@ export function Waterfall({ what, lives, now, staged = false }: WaterfallProps) 
         label={`${what}, slowest first`}
         items={shown}
         rowHeight={ROW_HEIGHT}
-        row={(life, index) => (
-          <LifeRow life={life} now={now} staged={staged} place={{ index, of: lives.length }} />
-        )}
+        row={(life, index) => <LifeRow life={life} now={now} place={{ index, of: lives.length }} />}
       />
       <Legend
         entries={[
           ...phases.map((phase) => [`bar phase ${phase}`, PHASES[phase]] as const),
           present.has('ready') && ['point ready', what === 'Nodes' ? 'Schedulable' : 'Ready'],
-          present.has('gone') && ['point gone', 'Gone'],
+          present.has('gone') && ['point gone', 'Removed or replaced'],
         ]}
       />
       {toggle}

@@ -51,7 +51,9 @@ export function TrendChart({ points, marks }: { points: TrendPoint[]; marks: Tre
         ))}
         {flags.map(([index, numbers]) => (
           <span class="change" style={{ left: percent(x(index - 0.5)) }}>
-            <span class="flag">{numbers.join(', ')}</span>
+            <span class="flag" title={numbers.map((number) => marks[number - 1]?.to).join(', ')}>
+              {numbers.join(', ')}
+            </span>
           </span>
         ))}
         {CLOCKS.map((clock) => {

@@ -83,10 +83,10 @@ export function TrendPanel({ trend: { cluster, pool, sandbox, series, marks } }:
           </p>
         </Empty>
       )}
-      {marks.length > 0 && <Changes marks={marks} />}
       {series.map((one) => (
         <Series key={one.group} {...one} marks={marks} />
       ))}
+      {marks.length > 0 && <Changes marks={marks} />}
     </>
   );
 }

@@ -7,17 +7,23 @@ export interface PageAddresses {
   style: string;
 }
 
+function newNonce(): string {
+  return randomBytes(18).toString('base64');
+}
+
 function attribute(text: string): string {
   return text.replaceAll('&', '&amp;').replaceAll('"', '&quot;');
 }
 
 /** An empty shell: every word that a panel shows arrives later, as a message. */
 export function pageHtml({ cspSource, script, style }: PageAddresses): string {
-  const nonce = randomBytes(18).toString('base64');
+  const nonce = newNonce();
+  // The toolkit tests for :focus-visible with an empty style element, and looks for its nonce in a meta tag.
+  const styleNonce = newNonce();
   const policy = [
     `default-src 'none'`,
     `script-src 'nonce-${nonce}'`,
-    `style-src ${cspSource}`,
+    `style-src ${cspSource} 'nonce-${styleNonce}'`,
     `font-src ${cspSource}`,
     `base-uri 'none'`,
     `form-action 'none'`,
@@ -28,6 +34,7 @@ export function pageHtml({ cspSource, script, style }: PageAddresses): string {
 <meta charset="UTF-8">
 <meta http-equiv="Content-Security-Policy" content="${attribute(policy)}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
+<meta property="csp-nonce" content="${styleNonce}">
 <title>Poolwatch</title>
 <link rel="stylesheet" href="${attribute(style)}">
 </head>

@@ -34,7 +34,8 @@ export interface OpenOptions {
   beside?: boolean;
 }
 
-export interface Panels extends vscode.Disposable {
+export interface Panels {
+  dispose(): void;
   /** Reveals the target's panel, opening one if there is none. */
   open(target: PanelTarget, options?: OpenOptions): Promise<void>;
 }

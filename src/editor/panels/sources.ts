@@ -72,9 +72,11 @@ function runSource({ id }: TargetOf<'run'>): Source {
   const runsOf = async (engine: Engine) => (await import('../../engine/runs')).runsOf(engine);
   return {
     async read(engines) {
-      const all = await Promise.all(engines.map(runsOf));
-      const writer = all.find((runs) => runs.running().some((one) => one.id === id));
-      const run = await (writer ?? (await runsOf(engines[0]))).view(id);
+      const [real, sandbox] = await Promise.all([runsOf(engines[0]), engines[1] && runsOf(engines[1])]);
+      const writtenInSandbox = sandbox?.running().some((one) => one.id === id);
+      let run = await (sandbox && writtenInSandbox ? sandbox : real).view(id);
+      // Only the engine that reaches a run's clouds can tell whether it may be resumed.
+      if (sandbox && run.sandbox && run.status === 'interrupted') run = await sandbox.view(id);
       const live = run.status === 'running' || run.status === 'stopping';
       return { title: `Run ${run.name}`, content: { view: 'run', run }, live };
     },

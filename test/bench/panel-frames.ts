@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readerOf, teller, timingOf } from '../integration/panels/support/journals';
+import { startStage } from '../integration/panels/support/stage';
+import { scaleUp } from '../integration/panels/support/stories';
+import { MemoryLogStore } from '../support/memory-store';
+
+const NODES = 1000;
+/** The first node registers at 9 s and the last is schedulable at 20 s: some 270 events a second. */
+const STORY = { from: 3, to: 3 + NODES, controlPlaneAt: 16, nodesAt: 20 };
+const FIRST_SECOND = 8;
+const WRITE_MS = 20;
+
+function countFrames() {
+  window.frameTimes = [];
+  const frame = (time) => {
+    window.frameTimes.push(time);
+    requestAnimationFrame(frame);
+  };
+  requestAnimationFrame(frame);
+}
+
+async function measure(stage, { showAll }) {
+  const story = scaleUp(STORY);
+  const journal = new MemoryLogStore();
+  const told = await teller(journal, story);
+  let now = FIRST_SECOND;
+  await told.until(now);
+  const { page, presenter, seen, show } = await stage.open(
+    readerOf(journal, () => now),
+    timingOf(story),
+    { height: 1000 },
+  );
+  if (showAll) {
+    await page.evaluate(() => (sessionStorage.state = JSON.stringify({ choices: { 'all Nodes': true } })));
+    await show();
+  }
+  await page.evaluate(countFrames);
+  const began = performance.now();
+  const postsBefore = seen.posts;
+  while (now <= STORY.nodesAt + 0.5) {
+    await sleep(WRITE_MS);
+    now = FIRST_SECOND + (performance.now() - began) / 1000;
+    await told.until(now);
+    presenter.refresh();
+  }
+  await page.getByTestId('verdict').getByText('bottleneck').waitFor();
+  const times = await page.evaluate(() => window.frameTimes);
+  const gaps = times.slice(1).map((time, index) => time - times[index]);
+  const updates = seen.posts - postsBefore;
+  const errors = await stage.clear();
+  if (errors.length > 0) throw new Error(errors.join('\n'));
+  return {
+    framesPerSecond: Number(((gaps.length * 1000) / (times.at(-1) - times[0])).toFixed(1)),
+    longestFrameMs: Number(Math.max(...gaps).toFixed(1)),
+    updates,
+  };
+}
+
+/** The timing panel's frames while a 1,000-node scale-up is folded and sent to it: as it opens, and with every node listed. */
+export async function run() {
+  const stage = await startStage();
+  try {
+    const asOpened = await measure(stage, { showAll: false });
+    return { nodes: NODES, ...asOpened, allShown: await measure(stage, { showAll: true }) };
+  } finally {
+    await stage.stop();
+  }
+}
