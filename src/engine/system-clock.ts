@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { uptime } from 'node:os';
 import type { Clock } from '../core/time/clock';
 
@@ -16,6 +17,8 @@ export const systemClock: Clock = {
   sleep: (seconds, signal) =>
     new Promise((resolve, reject) => {
       signal?.throwIfAborted();
+      // One signal rightly stops many waits at once, which Node 20 would report as a leak.
+      if (signal) setMaxListeners(0, signal);
       const abort = () => {
         clearTimeout(timer);
         reject(signal?.reason as Error);

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
 const START = Date.parse('2026-01-05T10:00:00Z') / 1000;
@@ -58,6 +59,7 @@ export class VirtualTime {
   sleep(seconds, signal?) {
     return new Promise<void>((resolve, reject) => {
       signal?.throwIfAborted();
+      if (signal) setMaxListeners(0, signal);
       const abort = () => {
         this.timers.splice(this.timers.indexOf(timer), 1);
         reject(signal.reason);

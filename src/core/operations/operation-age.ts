@@ -13,14 +13,21 @@ export interface AgedOperation {
   operation: FoundOperation;
   at: Instant;
   age: Span | null;
+  /** The time since its start as the cloud states it. */
+  stated: Span | null;
 }
 
 /** Both times are on the cloud's clock, so their difference holds however far that is from ours. */
-function ageOf({ startedAt, serverDate }: FoundOperation, roundTrip: number): Span | null {
+function sinceStatedStart({ startedAt, serverDate }: FoundOperation, roundTrip: number): Span | null {
   const least = (Date.parse(serverDate ?? '') - Date.parse(startedAt ?? '')) / 1000;
-  if (Number.isNaN(least)) return null;
-  const startResolution = startedAt?.includes('.') ? 0.001 : 1;
-  return between(Math.max(0, least - startResolution), Math.max(0, least + 1 + roundTrip));
+  return Number.isNaN(least) ? null : between(least, least + 1 + roundTrip);
+}
+
+/** A start that is stated in whole seconds may have been up to a second later. */
+function aged(operation: FoundOperation, at: Instant, stated: Span | null): AgedOperation {
+  const resolution = operation.startedAt?.includes('.') ? 0.001 : 1;
+  const age = stated && between(Math.max(0, stated.low - resolution), Math.max(0, stated.high));
+  return { operation, at, age, stated };
 }
 
 export async function listOperations(
@@ -39,7 +46,7 @@ export async function listOperations(
   );
   const at = services.clock.now();
   const roundTrip = elapsed(sentAt ?? asked, at).high;
-  return found.map((operation) => ({ operation, at, age: ageOf(operation, roundTrip) }));
+  return found.map((operation) => aged(operation, at, sinceStatedStart(operation, roundTrip)));
 }
 
 /** Reads the operation a few more times to place its start better than one `Date` header can. */
@@ -51,14 +58,14 @@ export async function narrowAge(
   const { clock } = services;
   const started = Date.parse(first.operation.startedAt ?? '') / 1000;
   let known = first;
-  for (let reading = 1; known.age && reading < READINGS; reading++) {
-    const cloudNow = started + known.age.best + elapsed(known.at, clock.now()).best;
+  for (let reading = 1; known.stated && reading < READINGS; reading++) {
+    const cloudNow = started + known.stated.best + elapsed(known.at, clock.now()).best;
     await clock.sleep(Math.ceil(cloudNow) - cloudNow, signal);
     const listed = await listOperations(services, ref, pool, signal).catch(() => []);
     const next = listed.find(({ operation }) => identityOf(operation) === identityOf(first.operation));
-    const age = next?.age && overlap(next.age, addSpans(known.age, elapsed(known.at, next.at)));
-    if (!next || !age) break;
-    known = { ...next, operation: first.operation, age };
+    const stated = next?.stated && overlap(next.stated, addSpans(known.stated, elapsed(known.at, next.at)));
+    if (!next || !stated) break;
+    known = aged(first.operation, next.at, stated);
   }
   return known;
 }

@@ -19,7 +19,9 @@ const GAP_SECONDS = 5;
 /** When the operation itself cannot be read any more, the pool's own state says how it went. */
 async function statusFromPool({ provider, intent }: Session, calls: Caller): Promise<OperationStatus> {
   const { change, to, target, onlySize } = intent;
-  if (change.action === 'update') return { state: 'running' };
+  if (change.action === 'update') {
+    throw new PoolwatchError('not-found', `${intent.cloud} no longer shows the operation.`);
+  }
   const pool = (await provider.pools(calls, intent.cluster)).find(({ name }) => name === change.pool);
   if (!pool) {
     if (change.action === 'delete') return { state: 'succeeded' };

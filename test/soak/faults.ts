@@ -1,0 +1,64 @@
+/**
+ * Each strikes an operation at a random moment. `site` is the machine that runs Poolwatch, and `draw(a, b)`
+ * a seeded number between the two.
+ */
+
+const served = (fault) => (site, draw) => site.sim.control.inject(fault(site.cloud, draw));
+const whole = (draw, low, high) => Math.round(draw(low, high));
+
+export const FAULTS = {
+  'kill -9': (site, draw) => site.restart(draw(1, 90), 'kill'),
+  'window reload': (site, draw) => site.restart(draw(1, 10), 'reload'),
+  'frozen process': (site, draw) => site.engine.clock.freeze(draw(0.3, 60)),
+  sleep: (site, draw) => site.engine.clock.suspend(draw(5, 2400)),
+  'wall clock step': (site, draw) => void (site.sim.time.wallOffset += draw(-3600, 3600)),
+  'full disk': async (site, draw) => {
+    site.sim.journal.full = true;
+    await site.sim.time.sleep(draw(1, 20));
+    site.sim.journal.full = false;
+  },
+  'watch reset': served(() => ({ type: 'watch-reset', service: 'kubernetes' })),
+  'silent watch': served(() => ({ type: 'watch-silent', service: 'kubernetes' })),
+  'watch 410': served(() => ({ type: 'watch-gone', service: 'kubernetes' })),
+  'Kubernetes unreachable': served((_, draw) => ({
+    type: 'unreachable',
+    service: 'kubernetes',
+    seconds: draw(3, 120),
+  })),
+  'cloud unreachable': served((service, draw) => ({ type: 'unreachable', service, seconds: draw(3, 60) })),
+  'expired token': served((_, draw) => ({ type: 'token-expired', seconds: draw(1, 30) })),
+  '429 with Retry-After': served((service, draw) => ({
+    type: 'throttled',
+    service,
+    times: whole(draw, 1, 3),
+    retryAfterSeconds: whole(draw, 1, 30),
+  })),
+  '429 without Retry-After': served((service, draw) => ({
+    type: 'throttled',
+    service,
+    times: whole(draw, 1, 3),
+  })),
+  '5xx': served((service, draw) => ({
+    type: 'server-error',
+    service,
+    times: whole(draw, 1, 3),
+    accepted: draw(0, 1) < 0.5,
+  })),
+  'HTML error page': served((service, draw) => ({
+    type: 'html',
+    service,
+    times: whole(draw, 1, 3),
+    accepted: draw(0, 1) < 0.5,
+  })),
+  'hanging request': served((service) => ({ type: 'hang', service })),
+  'expired polling URL': served(() => ({ type: 'polling-expired', seconds: 3600 })),
+};
+
+/** These concern the request itself, so they are in place before it is sent. */
+export const OPENING_FAULTS = {
+  'lost answer': served((service) => ({ type: 'answer-lost', service })),
+  'reset before the request arrives': served((service) => ({ type: 'reset', service, method: 'write' })),
+  'throttled change': served((service) => ({ type: 'throttled', service, method: 'write', times: 2 })),
+  'empty page with a nextLink': served(() => ({ type: 'empty-page', times: 5 })),
+  'polling URL on another origin': served(() => ({ type: 'foreign-polling' })),
+};

@@ -1,0 +1,62 @@
+import { expect, it } from 'vitest';
+import { PodWaits } from '../../../src/core/recording/pod-wait';
+import { at } from '../../support/events';
+
+const seen = (seconds, live = true) => ({ at: at(seconds), since: at(seconds), allowance: 0.1, live });
+
+function setUp() {
+  const waits = new PodWaits((node) => node.split('-')[0]);
+  const pod = (seconds, uid, state, live = true) =>
+    waits.podsChanged({
+      changed: [{ uid, node: null, unschedulable: false, running: false, ...state }],
+      removed: [],
+      seen: seen(seconds, live),
+    });
+  const nodeReady = (seconds, name) =>
+    waits.nodesChanged({ changed: [{ name, ready: true }], removed: [], seen: seen(seconds) }, new Map());
+  const report = () => waits.report((pool) => (pool === 'good' ? 'True' : 'False'));
+  return { waits, pod, nodeReady, report };
+}
+
+it('reports pools whose registration is healthy apart from the others', () => {
+  const { pod, nodeReady, report } = setUp();
+  for (const uid of ['a', 'b']) pod(0, uid, { unschedulable: true });
+  nodeReady(58, 'good-1');
+  pod(60, 'a', { node: 'good-1' });
+  pod(64, 'a', { node: 'good-1', running: true });
+  nodeReady(1900, 'flaky-1');
+  pod(1901, 'b', { node: 'flaky-1' });
+  expect(report()).toEqual({
+    healthy: [
+      {
+        pool: 'good',
+        health: 'True',
+        pods: 1,
+        bound: { median: 60, p90: 60, max: 60 },
+        running: { median: 64, p90: 64, max: 64 },
+      },
+    ],
+    other: [
+      {
+        pool: 'flaky',
+        health: 'False',
+        pods: 1,
+        bound: { median: 1901, p90: 1901, max: 1901 },
+        running: null,
+      },
+    ],
+  });
+});
+
+it('leaves out a pod that found room on a node that was Ready already, and a wait that began unseen', () => {
+  const { waits, pod, nodeReady, report } = setUp();
+  waits.begin([], [{ uid: 'early', unschedulable: true }]);
+  nodeReady(5, 'good-1');
+  pod(10, 'roomy', { unschedulable: true });
+  pod(10, 'early', { unschedulable: true });
+  pod(10, 'in-a-gap', { unschedulable: true }, false);
+  pod(20, 'roomy', { node: 'good-1', running: true });
+  nodeReady(50, 'good-2');
+  for (const uid of ['early', 'in-a-gap']) pod(51, uid, { node: 'good-2', running: true });
+  expect(report()).toEqual({ healthy: [], other: [] });
+});
