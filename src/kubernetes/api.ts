@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
 import { hasKind, PoolwatchError } from '../core/errors';
 import type { Clock, Instant } from '../core/time/clock';
@@ -93,6 +94,8 @@ export class KubeApi {
     read: (response: HttpResponse, sentAt: Instant) => Promise<T>,
   ): Promise<T> {
     const { path, method = 'GET', body, signal, seconds = ANSWER_SECONDS, newConnection } = request;
+    // A drain or a diagnosis sends many requests under one signal, which Node would take for a leak.
+    if (signal) setMaxListeners(0, signal);
     const { connection, headers } = await untilAborted(this.credentials.get(), signal);
     const query = new URLSearchParams(request.query).toString();
     const contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';

@@ -1,11 +1,13 @@
 import http from 'node:http';
 import https from 'node:https';
+import { isIP } from 'node:net';
+import { checkServerIdentity } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { hasKind, invalid, PoolwatchError } from '../core/errors';
 import { exchange } from './exchange';
 import { CERTIFICATE_REJECTED, connectFailure, type Destination } from './failures';
 import { POOLING } from './limits';
-import { routeOf, type NetworkHost } from './proxy-route';
+import { hostOf, routeOf, type NetworkHost } from './proxy-route';
 import { errorCodeOf } from './text-file';
 import type { HttpRequest, Transport } from './transport';
 import { trustedCas } from './trust';
@@ -23,7 +25,11 @@ async function newAgent({ url, proxy }: Destination, ca: string | undefined): Pr
 }
 
 /** The editor may swap the agent for its own, so everything about TLS goes on the request. */
-function optionsOf({ method, headers, body, tls = {} }: HttpRequest, url: URL, ca: string | undefined) {
+function optionsOf(
+  { method, headers, body, tls = {} }: HttpRequest,
+  { url, proxy }: Destination,
+  ca: string | undefined,
+) {
   const options: https.RequestOptions = {
     ...urlToHttpOptions(url),
     method,
@@ -39,6 +45,10 @@ function optionsOf({ method, headers, body, tls = {} }: HttpRequest, url: URL, c
   if (tls.cert) Object.assign(options, { cert: tls.cert, key: tls.key });
   if (tls.serverName) options.servername = tls.serverName;
   if (tls.skipVerify) options.rejectUnauthorized = false;
+  // Proxy agents, ours and the editor's, check an address's certificate against "localhost" instead.
+  if (isIP(hostOf(url)) && !tls.serverName && (proxy || '__vscodeOriginal' in https)) {
+    options.checkServerIdentity = (_name, certificate) => checkServerIdentity(hostOf(url), certificate);
+  }
   return options;
 }
 
@@ -99,7 +109,7 @@ export function createTransport(host: NetworkHost): Transport {
     if (request.newConnection) {
       for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
     }
-    const options = { ...optionsOf(request, url, lane.ca), agent };
+    const options = { ...optionsOf(request, to, lane.ca), agent };
     // The editor knows neither a kubeconfig's proxy nor an exempt address range.
     const fixed = Boolean(request.proxyUrl) || (exempt && request.tls?.ca !== undefined);
     const learnt = lane.editor === 'direct';

@@ -12,7 +12,7 @@ import { isLaunched, machineOf, POOL_LABEL, type Claim } from './claims';
 import { examine } from './doctor';
 import { explainAbsence, KarpenterApi, NOT_INSTALLED } from './karpenter-api';
 import { NODE_POOLS, nodePoolOf, obstacleOf, poolOf, templateOf, type NodePool } from './node-pools';
-import { operationOf, scaleSchema, sightingOf, statusOf, type Scale } from './scaling';
+import { ageOf, operationOf, scaleSchema, sightingOf, statusOf, type Scale } from './scaling';
 
 const PREFIX = 'kube:';
 /** Finding a parent cluster's access costs a call to its cloud, which a poll should not. */
@@ -168,8 +168,8 @@ export function createKarpenterProvider(host: ProviderHost): Provider {
       if (status.state !== 'succeeded' || !ledger) return status;
       const seen = await sightingOf(scale, ledger, clock);
       // A goal that was met before the request may still carry the sighting of an earlier scale.
-      const age = (Date.parse(observed.serverDate ?? '') - Date.parse(scale.startedAt ?? '')) / 1000;
-      return seen && askedAt.mono - seen.at.mono <= age + 1 ? { ...status, seen } : status;
+      const earlier = seen && askedAt.mono - seen.at.mono > ageOf(scale, observed) + 1;
+      return seen && !earlier ? { ...status, seen } : status;
     },
 
     async operations(calls, ref, name) {

@@ -43,14 +43,20 @@ function isMet(
   return (direction === 'down' || launched >= replicas) && (direction === 'up' || total <= replicas);
 }
 
+/** In whole seconds of the API server's clock; NaN where its start is not known. */
+export function ageOf({ startedAt }: Scale, { serverDate }: Observation): number {
+  return (Date.parse(serverDate ?? '') - Date.parse(startedAt ?? '')) / 1000;
+}
+
 function failed(code: string, message: string): OperationStatus {
   return { state: 'failed', error: { code, message } };
 }
 
 /** Whether Karpenter has added or begun to remove any claim since the scale. */
 function hasReacted(scale: Scale, claims: Claim[], activeSinceStart: boolean): boolean {
-  const isNew = ({ reached }: Claim) =>
-    Date.parse(reached.created ?? '') >= Date.parse(scale.startedAt ?? '');
+  // Times are whole seconds: where the claims were counted, one from the scale's own second is among them.
+  const since = Date.parse(scale.startedAt ?? '') + (scale.claimsBefore === null ? 0 : 1000);
+  const isNew = ({ reached }: Claim) => Date.parse(reached.created ?? '') >= since;
   if (activeSinceStart || claims.length === scale.replicas) return true;
   if (scale.claimsBefore !== null && claims.length !== scale.claimsBefore) return true;
   return claims.some((claim) => claim.deleting || isNew(claim));
@@ -77,7 +83,7 @@ export function statusOf(scale: Scale, seen: Observation, clock: Clock, tally?: 
   const launched = claims.filter(isLaunched).length;
   if (isMet(scale, { launched, total: claims.length })) return { state: 'succeeded' };
 
-  const age = (Date.parse(seen.serverDate ?? '') - Date.parse(scale.startedAt ?? '')) / 1000;
+  const age = ageOf(scale, seen);
   const active =
     tally?.lastActivity !== undefined && secondsBetween(tally.lastActivity.at, clock.now()) <= age + 1;
   const growing = claims.length <= scale.replicas;

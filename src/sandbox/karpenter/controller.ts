@@ -173,8 +173,18 @@ export class PoolController implements ClaimOwner {
       this.publish(PENDING);
       const { replicas } = (object as KarpenterObject).spec;
       const changed = replicas !== undefined && replicas !== (previous as KarpenterObject).spec.replicas;
+      if (changed) this.noteScaling();
       if (changed && this.staticCapacity) this.startScaling(`${uid ?? ''}/${generation ?? 0}`, replicas);
     }
+  }
+
+  /** What a real API server notes by itself: who set the replicas, and when. */
+  private noteScaling(): void {
+    const { store, world, mirror } = this.cluster;
+    const fieldsV1 = { 'f:spec': { 'f:replicas': {} } };
+    const managedFields = [{ manager: 'client', operation: 'Update', time: world.kubeTime(), fieldsV1 }];
+    if (!mirror)
+      store.update('nodepools', this.seed.name, ({ metadata }) => Object.assign(metadata, { managedFields }));
   }
 
   /** Karpenter has no operations; this one only keeps the truth of when the claims matched the replicas. */

@@ -1,0 +1,199 @@
+import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { parse } from 'yaml';
+import { createEngine } from '../../../src/engine/engine';
+import { NODE_POOLS } from '../../../src/providers/karpenter/node-pools';
+import { missingApiserver, startApiserver } from '../../support/apiserver';
+import { describeWith, missing, RECORDINGS } from '../../support/needs';
+import { clientFor, handsOn, until } from './cluster';
+
+const REF = 'kube:local';
+const POOLS = '/apis/karpenter.sh/v1/nodepools';
+const CLAIMS = '/apis/karpenter.sh/v1/nodeclaims';
+const SPEC = { nodeClassRef: { group: 'example.com', kind: 'NodeClass', name: 'default' }, requirements: [] };
+const condition = (type, more = {}) => ({
+  type,
+  status: 'True',
+  reason: type,
+  message: '',
+  lastTransitionTime: '2001-01-01T00:00:00Z',
+  ...more,
+});
+
+describeWith([missingApiserver, missing.recordings], 'Karpenter with its real CRDs', () => {
+  let apiserver, home, admin, withoutCrds;
+
+  async function signIn(token) {
+    const kubeconfig = join(home, `${token}.kubeconfig`);
+    await writeFile(kubeconfig, apiserver.kubeconfigFor(token));
+    const engine = createEngine({
+      env: { POOLWATCH_HOME: home, KUBECONFIG: kubeconfig },
+      settings: () => ({ pollSeconds: 0.5 }),
+    });
+    const provider = await engine.services.provider(REF);
+    const calls = engine.services.pacer.caller();
+    const pool = async (name) => (await provider.pools(calls, REF)).find((found) => found.name === name);
+    const plan = (name, count) => engine.plan(REF, { action: 'scale', pool: name, count });
+    const scale = async (name, count) => (await engine.operations.start(await plan(name, count))).done;
+    return { engine, provider, calls, pool, plan, scale };
+  }
+
+  const addPool = (name, spec = {}) =>
+    apiserver.request('POST', POOLS, {
+      apiVersion: 'karpenter.sh/v1',
+      kind: 'NodePool',
+      metadata: { name },
+      spec: { template: { spec: SPEC }, ...spec },
+    });
+  const addClaim = (name, labels) =>
+    apiserver.request('POST', CLAIMS, {
+      apiVersion: 'karpenter.sh/v1',
+      kind: 'NodeClaim',
+      metadata: { name, labels },
+      spec: SPEC,
+    });
+  const setStatus = (path, status) => apiserver.request('PATCH', `${path}/status`, { status });
+  const replicasBecome = (name, count) =>
+    until(async () => expect((await apiserver.request('GET', `${POOLS}/${name}`)).spec.replicas).toBe(count));
+
+  beforeAll(async () => {
+    home = await mkdtemp(join(tmpdir(), 'poolwatch-karpenter-'));
+    apiserver = await startApiserver();
+    admin = await signIn(apiserver.token);
+    withoutCrds = {
+      cluster: await admin.provider.cluster(admin.calls, REF),
+      pools: await admin.provider.pools(admin.calls, REF),
+    };
+    for (const file of await readdir(join(RECORDINGS, 'karpenter'))) {
+      const crd = parse(await readFile(join(RECORDINGS, 'karpenter', file), 'utf8'));
+      await apiserver.request('POST', '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', crd);
+    }
+    await until(() => Promise.all([POOLS, CLAIMS].map((path) => apiserver.request('GET', path))));
+  });
+
+  afterAll(async () => {
+    await apiserver?.stop();
+    await rm(home, { recursive: true });
+  });
+
+  it('says so when the CRDs are absent', () => {
+    expect(withoutCrds).toMatchObject({
+      pools: [],
+      cluster: { readOnly: expect.stringContaining('Karpenter is not installed') },
+    });
+  });
+
+  it('times a scale up and down, changing nothing but the replicas', async () => {
+    const before = await addPool('fixed', { replicas: 0, limits: { nodes: 3 } });
+    const labels = { 'karpenter.sh/nodepool': 'fixed' };
+    await addClaim('orphan', {});
+    const up = admin.scale('fixed', 1);
+    await replicasBecome('fixed', 1);
+    await addClaim('fixed-a', labels);
+    const sent = Date.now();
+    await setStatus(`${CLAIMS}/fixed-a`, {
+      providerID: 'test://node-a',
+      conditions: [condition('Launched')],
+    });
+    const answered = Date.now();
+    await setStatus(`${CLAIMS}/fixed-a`, {
+      nodeName: 'node-a',
+      conditions: ['Launched', 'Registered', 'Initialized', 'Ready'].map((type) => condition(type)),
+    });
+    await handsOn(apiserver).addNode('node-a', labels);
+
+    const record = await up;
+    expect(record).toMatchObject({
+      outcome: 'succeeded',
+      nodes: { state: 'done', ready: 1 },
+      claimTimings: [{ name: 'fixed-a', node: 'node-a', ready: expect.any(Number) }],
+    });
+    const zero = Date.parse(record.startedAt);
+    expect(record.controlPlane.high).toBeGreaterThanOrEqual((sent - zero - 2) / 1000);
+    expect(record.controlPlane.low).toBeLessThanOrEqual((answered - zero + 2) / 1000);
+    expect((await apiserver.request('GET', `${POOLS}/fixed`)).spec).toEqual({ ...before.spec, replicas: 1 });
+    expect(await admin.pool('fixed')).toMatchObject({ desired: 1, actual: 1 });
+    expect(await admin.provider.operations(admin.calls, REF, 'fixed')).toMatchObject([
+      {
+        operationId: `${before.metadata.uid}/2`,
+        startedAt: expect.stringMatching(/Z$/),
+        status: { state: 'succeeded' },
+      },
+    ]);
+
+    const down = admin.scale('fixed', 0);
+    await replicasBecome('fixed', 0);
+    await apiserver.request('DELETE', '/api/v1/nodes/node-a');
+    await apiserver.request('DELETE', `${CLAIMS}/fixed-a`);
+    expect(await down).toMatchObject({
+      outcome: 'succeeded',
+      controlPlane: { state: 'done' },
+      nodes: { state: 'done' },
+    });
+    await expect(admin.plan('fixed', 4)).rejects.toThrow('limited to 3 nodes');
+  });
+
+  // The server's history of a custom resource begins with its CRD, so version 1 is truly too old.
+  it('lists again after a real 410', async () => {
+    const watches = [];
+    const client = await clientFor(apiserver.kubeconfig, (request) => {
+      const first = request.url.includes('watch=') && watches.push(request) === 1;
+      return first
+        ? { ...request, url: request.url.replace(/resourceVersion=\d+/, 'resourceVersion=1') }
+        : request;
+    });
+    const marks = [];
+    const watch = await client.watch(
+      NODE_POOLS,
+      { changes() {}, current: (asOf) => marks.push(asOf) },
+      { precise: false },
+    );
+    onTestFinished(() => watch.close());
+    await until(() => expect([watches.length, marks.length]).toEqual([2, 1]));
+    await addPool('after-expiry');
+    await until(() => expect(watch.items().map(({ name }) => name)).toContain('after-expiry'));
+  });
+
+  it('refuses to scale a dynamic pool', async () => {
+    await addPool('dynamic');
+    await expect(admin.plan('dynamic', 2)).rejects.toThrow('dynamic NodePool');
+  });
+
+  it('shows registration health live, and Unknown when it is absent or outdated', async () => {
+    await addPool('sick', { replicas: 0 });
+    const watch = await admin.provider.watchPools(REF, { changes() {} }, { precise: false });
+    onTestFinished(() => watch.close());
+    const health = () => watch.items().find(({ name }) => name === 'sick')?.health;
+    expect(health()).toEqual({ status: 'Unknown', reason: null, message: null });
+    const failed = { status: 'False', reason: 'RegistrationFailed', message: 'Failed to register node' };
+    await setStatus(`${POOLS}/sick`, {
+      conditions: [condition('NodeRegistrationHealthy', { ...failed, observedGeneration: 1 })],
+    });
+    await until(() => expect(health()).toEqual(failed));
+    await apiserver.request('PATCH', `${POOLS}/sick`, { spec: { replicas: 1 } });
+    await until(() => expect(health().status).toBe('Unknown'));
+    await apiserver.request('DELETE', `${POOLS}/sick`);
+    await until(() => expect(health()).toBeUndefined());
+    expect(await admin.provider.operations(admin.calls, REF, 'sick')).toEqual([]);
+  });
+
+  it('shows what it may with few rights, and names those that are missing', async () => {
+    await addPool('guarded', { replicas: 0 });
+    const reader = await signIn(apiserver.readOnlyToken);
+    expect((await reader.scale('guarded', 1)).controlPlane.error.message).toMatch(
+      /cannot patch resource "nodepools"/,
+    );
+    const checks = await reader.provider.doctor(reader.calls, REF);
+    expect(checks.filter(({ status }) => status !== 'ok')).toMatchObject([{ name: 'Scale NodePools' }]);
+
+    const nobody = await signIn(apiserver.noRightsToken);
+    await expect(nobody.pool('guarded')).rejects.toMatchObject({ kind: 'forbidden' });
+    await apiserver.grant('nobody', [
+      { apiGroups: ['karpenter.sh'], resources: ['nodepools'], verbs: ['list'] },
+    ]);
+    const pool = await until(() => nobody.pool('guarded'));
+    expect([pool.desired, await nobody.provider.machines(nobody.calls, pool)]).toEqual([0, null]);
+  });
+});

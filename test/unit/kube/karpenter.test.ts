@@ -1,0 +1,170 @@
+import { describe, expect, it } from 'vitest';
+import { attach } from '../../../src/core/operations/attach';
+import { SUBSCRIPTION } from '../../../src/sandbox/azure/seeds';
+import { simulate } from '../../support/simulation';
+
+const REF = 'kube:k';
+const scale = (count, pool = 'fixed') => ({ action: 'scale', pool, count });
+
+function karpenter(pool = {}, cluster = {}, options = {}) {
+  const clusters = [
+    { cloud: 'karpenter', name: 'k', pools: [{ name: 'fixed', replicas: 2, ...pool }], ...cluster },
+  ];
+  return simulate(
+    { clusters, kubeletSkewSeconds: 200, latency: [0.01, 0.05], ...options },
+    { settings: { pollSeconds: 5 } },
+  );
+}
+
+async function poolsOf(sim, ref = REF) {
+  const { services } = sim.engine;
+  return sim.run((await services.provider(ref)).pools(services.pacer.caller(), ref));
+}
+
+function expectTrue(sim, record, within = 0.1) {
+  const truth = sim.truthOf(record);
+  for (const clock of ['controlPlane', 'nodes']) {
+    expect(record[clock].state).toBe('done');
+    expect(record[clock].low).toBeLessThanOrEqual(truth[clock]);
+    expect(record[clock].high).toBeGreaterThanOrEqual(truth[clock]);
+    expect(Math.abs(record[clock].seconds - truth[clock])).toBeLessThanOrEqual(within);
+  }
+}
+
+describe('scaling a static NodePool', () => {
+  it.each([1, 2, 3, 4, 5])('times both clocks within 100 ms, up and down (seed %i)', async (seed) => {
+    const sim = karpenter({}, {}, { seed });
+    const up = await sim.perform(REF, scale(5));
+    expectTrue(sim, up);
+    expect(up).toMatchObject({ outcome: 'succeeded', bottleneck: 'nodes', warnings: [] });
+    expect(up.claimTimings).toHaveLength(3);
+    for (const { created, launched, registered } of up.claimTimings) {
+      expect(0 < created && created < launched && launched < registered).toBe(true);
+    }
+    expectTrue(sim, await sim.perform(REF, scale(1)));
+    expectTrue(sim, await sim.perform(REF, scale(5)));
+  });
+
+  it('goes in steps', async () => {
+    const sim = karpenter();
+    const { outcome, steps } = await sim.perform(REF, scale(6), { step: 2, pauseSeconds: 0 });
+    expect([outcome, steps.length]).toEqual(['succeeded', 2]);
+    for (const step of steps) expectTrue(sim, step);
+  });
+
+  it.each([4, 1])('names the feature gate when nothing follows a scale to %i', async (count) => {
+    const { controlPlane } = await karpenter({}, { staticCapacity: false }).perform(REF, scale(count));
+    expect(controlPlane).toMatchObject({
+      state: 'failed',
+      error: { code: 'NoNodeClaims', message: expect.stringContaining('StaticCapacity') },
+    });
+    expect(controlPlane.high).toBeGreaterThan(60);
+    expect(controlPlane.high).toBeLessThan(70);
+  });
+
+  it('warns of a missing node class, and names it when the scale fails', async () => {
+    const { warnings, controlPlane } = await karpenter({ classMissing: true }).perform(REF, scale(3));
+    expect(warnings.join()).toContain('NodeClassNotFound');
+    expect(controlPlane.error.message).toContain('NodeClassNotFound');
+  });
+
+  it('says that a claim is Launched but its node never joins', async () => {
+    const sim = karpenter({ behaviour: { nodes: 'never-register' } });
+    const { controlPlane, nodes } = await sim.perform(REF, scale(4), { timeoutSeconds: 120 });
+    expect(controlPlane.state).toBe('done');
+    expect(nodes.error.message).toMatch(
+      /never registered.*claim fixed-\w+ waits for its node to register \(NodeNotFound/,
+    );
+    expect((await poolsOf(sim))[0].health.status).toBe('Unknown');
+    await sim.advance(900);
+    expect((await poolsOf(sim))[0].health).toMatchObject({ status: 'False', reason: 'RegistrationFailed' });
+  });
+
+  it("gives a failing launch's reason", async () => {
+    const sim = karpenter({
+      behaviour: { failure: { code: 'SubnetIsFull', message: 'No addresses are left.' } },
+    });
+    const { controlPlane } = await sim.perform(REF, scale(3), { timeoutSeconds: 90 });
+    expect(controlPlane.error.message).toContain('SubnetIsFull: No addresses are left.');
+  });
+
+  it.each([
+    ['Superseded', (store) => store.update('nodepools', 'fixed', (pool) => (pool.spec.replicas = 9))],
+    ['NotFound', (store) => store.delete('nodepools', 'fixed')],
+  ])('fails with %s when someone else steps in', async (code, interfere) => {
+    const sim = karpenter();
+    const { done } = await sim.run(
+      sim.engine.plan(REF, scale(4)).then((plan) => sim.engine.operations.start(plan)),
+    );
+    await sim.advance(2);
+    interfere(sim.sandbox.world.cluster('k').store);
+    expect((await sim.run(done)).controlPlane.error.code).toBe(code);
+  });
+
+  it('finds a scale whose answer was lost, and does not send it again', async () => {
+    const sim = karpenter();
+    sim.control.inject({ type: 'answer-lost', method: 'PATCH' });
+    expectTrue(sim, await sim.perform(REF, scale(4)));
+    expect(sim.sandbox.log.writes).toHaveLength(1);
+  });
+
+  it('keeps the truth within its bounds while the watches are silent', async () => {
+    const sim = karpenter();
+    sim.control.inject({ type: 'watch-silent', after: 3, seconds: 20 });
+    expectTrue(sim, await sim.perform(REF, scale(4)), 5);
+  });
+
+  it.each([0, 0.3, 0.6, 0.9])(
+    "attaches with read rights only to another tool's scale, %s s into a second",
+    async (fraction) => {
+      const sim = karpenter();
+      const reader = sim.newEngine({ token: sim.control.addToken({ role: 'reader' }) });
+      await sim.advance(100 + fraction);
+      sim.control.scale('k', 'fixed', 4);
+      await sim.advance(2);
+      const record = await sim.run(attach(reader.operations, REF, 'fixed').then(({ done }) => done));
+      expectTrue(sim, record, 1.5);
+      expect(sim.sandbox.log.writes).toEqual([]);
+    },
+  );
+});
+
+describe('the default clusters', () => {
+  it('has static, dynamic, empty and unhealthy pools', async () => {
+    const pools = await poolsOf(simulate(), 'kube:batch');
+    expect(
+      Object.fromEntries(
+        pools.map(({ name, desired, actual, health }) => [name, [desired, actual, health.status]]),
+      ),
+    ).toEqual({
+      reserved: [2, 2, 'True'],
+      general: [null, 3, 'True'],
+      gpu: [0, 0, 'Unknown'],
+      isolated: [1, 1, 'False'],
+    });
+  });
+
+  it("gives a dynamic pool claims for its pods' nodes, and takes them back", async () => {
+    const sim = simulate();
+    const actual = async () =>
+      (await poolsOf(sim, 'kube:batch')).find(({ name }) => name === 'general').actual;
+    const relieve = sim.control.addLoad('batch', 'general', 2);
+    await sim.advance(120);
+    expect(await actual()).toBe(5);
+    relieve();
+    await sim.advance(120);
+    expect(await actual()).toBe(3);
+  });
+
+  it('scales beneath AKS, with the access and the node watch of that cluster', async () => {
+    const sim = simulate();
+    const { services } = sim.engine;
+    const read = async (ref) => (await services.provider(ref)).cluster(services.pacer.caller(), ref);
+    const parent = await sim.run(read(`aks:${SUBSCRIPTION}/shop/shop-auto`));
+    const clients = [parent, await sim.run(read(parent.nested))].map((cluster) =>
+      services.kubernetes(cluster, {}),
+    );
+    expect(new Set(await sim.run(Promise.all(clients))).size).toBe(1);
+    expectTrue(sim, await sim.perform(parent.nested, scale(3, 'baseline')));
+  });
+});
