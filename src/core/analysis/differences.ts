@@ -1,3 +1,4 @@
+import type { CreateOptions } from '../pools/change';
 import { listOf } from '../text';
 import type { OperationRecord } from '../timing/record';
 import type { Difference } from './comparison';
@@ -7,11 +8,9 @@ import { repetitionsOf } from './samples';
 type Reader = (record: OperationRecord) => unknown;
 
 const option =
-  (key: string): Reader =>
+  (key: keyof CreateOptions): Reader =>
   ({ request, origin }) =>
-    request.action === 'create' && origin === 'poolwatch'
-      ? ((request as Record<string, unknown>)[key] ?? 'the default')
-      : null;
+    request.action === 'create' && origin === 'poolwatch' ? (request[key] ?? 'the default') : null;
 
 /** What a comparison must hold equal. Null is unknown, which differs from nothing. */
 const TRAITS: Record<string, Reader> = {

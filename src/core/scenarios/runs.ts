@@ -27,7 +27,7 @@ export interface RunningRun {
 
 const RUNS_REMEMBERED = 4;
 
-function unlessNotFound(error: unknown): null {
+export function unlessNotFound(error: unknown): null {
   if (hasKind(error, 'not-found')) return null;
   throw error;
 }

@@ -1,0 +1,49 @@
+import { describeCleanup } from '../../core/scenarios/cleanup';
+import { listOf, plural } from '../../core/text';
+import { runsOf } from '../../engine/runs';
+import type { CommandContext } from '../context';
+import { EXIT } from '../exit';
+import { drawQuestion } from '../terminal/confirm';
+import { dim, paragraph } from '../terminal/text';
+import { drawLeftovers } from '../views/run';
+
+export async function cleanup(
+  context: CommandContext,
+  name: string | undefined,
+  { run }: { run?: string },
+): Promise<number> {
+  const runs = runsOf(await context.engine());
+  const cluster = name === undefined ? undefined : await context.cluster(name, 'change');
+  const plan = await runs.planCleanup({ cluster, run });
+  const { pools, skipped } = plan;
+  const question = { ...describeCleanup(plan), destructive: pools.length > 0 };
+  const { dryRun } = context.flags;
+  if (dryRun || pools.length === 0) {
+    context.print({ deleted: [], leftovers: pools, skipped, ...(dryRun ? { dryRun } : {}) }, (width) => [
+      ...drawQuestion(question)(width),
+      ...(pools.length > 0 ? ['This was a dry run: nothing was changed.'] : []),
+    ]);
+    return EXIT.done;
+  }
+  await context.confirm(question);
+  const waiting = `Waiting for the cloud to delete ${plural(pools.length, 'pool')}.`;
+  const { deleted, leftovers } = await context.progress(runs.cleanup(plan), () => ({
+    drawing: () => [dim(waiting)],
+    facts: { waiting },
+  }));
+  const gone = pools.length - deleted.length - leftovers.length;
+  context.print({ deleted, leftovers, skipped }, (width) => [
+    ...(deleted.length > 0
+      ? paragraph(
+          `Deleted ${listOf(
+            deleted.map(({ pool }) => pool),
+            20,
+          )}.`,
+          width,
+        )
+      : []),
+    ...(gone > 0 ? [`${plural(gone, 'pool was', 'pools were')} already gone.`] : []),
+    ...drawLeftovers(leftovers, width),
+  ]);
+  return leftovers.length > 0 ? EXIT.failed : EXIT.done;
+}

@@ -1,0 +1,15 @@
+import { gateExitCode } from '../../core/analysis/gate';
+import { compareResults } from '../../engine/results';
+import type { CommandContext } from '../context';
+import { drawComparison } from '../views/comparison';
+
+export async function compare(
+  context: CommandContext,
+  baseline: string,
+  candidate: string,
+  { threshold }: { threshold?: number },
+): Promise<number> {
+  const report = await compareResults(context.journalEngine(), baseline, candidate, threshold);
+  context.print(report, (width) => drawComparison(report, width));
+  return gateExitCode(report);
+}

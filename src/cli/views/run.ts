@@ -1,0 +1,106 @@
+import { CLOCKS, groupName } from '../../core/analysis/groups';
+import { bottleneckSentence } from '../../core/analysis/summary';
+import { runSentence, type Leftover, type RunRow, type RunView } from '../../core/scenarios/run-view';
+import { plural } from '../../core/text';
+import { formatDuration } from '../../core/time/duration';
+import { distributionsTable, filledColumns, waitsTable, WAITS_NOTE, type Table } from '../../formats/tables';
+import type { Progress } from '../terminal/progress';
+import { table } from '../terminal/table';
+import { bold, dim, paragraph, toned, type Line } from '../terminal/text';
+
+const MOST_RUNNING_SHOWN = 8;
+const MOST_FAILURES_SHOWN = 10;
+const BAR_WIDTH = 30;
+const OPTIONAL_COLUMNS = ['Mean', 'p99', 'Dev', 'Outliers'];
+
+function drawTable(content: Table, width: number): Line[] {
+  const columns = filledColumns(content).map(({ title, figures, index }) => ({
+    title,
+    cell: (row: Table['rows'][number]) => row[index] ?? null,
+    ...(figures ? { align: 'right' as const } : {}),
+    ...(OPTIONAL_COLUMNS.includes(title) ? { optional: true as const } : {}),
+  }));
+  return columns.length > 0 ? ['', ...table(columns, content.rows, width)] : [];
+}
+
+function heading({ name, id, sandbox, elapsed }: RunView): Line {
+  return [
+    bold(`Run of ${name}`),
+    sandbox ? toned('badge', ' (sandbox)') : '',
+    dim(`  ${id}  ${formatDuration(elapsed)}`),
+  ];
+}
+
+function nameOf({ step, variant, pool, repetition }: RunRow): string {
+  return `${groupName(step, variant)}${pool === null ? '' : ` ${pool}`} #${repetition}`;
+}
+
+function timesOf(row: RunRow): string {
+  const times = CLOCKS.flatMap((clock) => {
+    const { seconds } = row[clock];
+    return seconds === null ? [] : `${clock === 'nodes' ? 'nodes' : 'cloud'} ${formatDuration(seconds)}`;
+  });
+  return times.join(', ') || row.phase;
+}
+
+export function runProgress(view: RunView): Progress {
+  const { planned, succeeded, failed } = view.progress;
+  const running = view.rows.filter(({ outcome }) => outcome === 'running');
+  const filled = Math.round(((succeeded + failed) / planned) * BAR_WIDTH);
+  const hidden = running.length - MOST_RUNNING_SHOWN;
+  const ended = view.rows.filter(({ outcome }) => outcome !== 'running');
+  return {
+    drawing: (width) => [
+      heading(view),
+      [toned(failed > 0 ? 'warn' : 'good', '━'.repeat(filled)), dim('─'.repeat(BAR_WIDTH - filled))],
+      ...paragraph(runSentence(view), width),
+      ...running.slice(0, MOST_RUNNING_SHOWN).map((row) => [`  ${nameOf(row)}  `, dim(timesOf(row))]),
+      ...(hidden > 0 ? [dim(`  and ${hidden} more`)] : []),
+    ],
+    facts: {
+      run: `Run ${view.id} has begun.`,
+      ...Object.fromEntries(
+        ended.map((row) => [row.id, `${nameOf(row)} ${row.outcome}: ${row.error ?? timesOf(row)}`]),
+      ),
+    },
+  };
+}
+
+export function drawLeftovers(leftovers: Leftover[], width: number): Line[] {
+  return leftovers.flatMap(({ cluster, pool, reason }) =>
+    paragraph(`${pool} in ${cluster}. ${reason}`, width, toned('bad', 'Left over: ')),
+  );
+}
+
+export function drawRun(view: RunView, width: number): Line[] {
+  const { summaries, budgets, rows, status } = view;
+  const failures = rows.filter(({ outcome }) => outcome === 'failed');
+  const unshown = failures.length - MOST_FAILURES_SHOWN;
+  const waits = drawTable(waitsTable(summaries), width);
+  const overBudget = budgets.filter(({ over }) => over.length > 0);
+  return [
+    heading(view),
+    ...drawTable(distributionsTable(summaries), width),
+    ...waits,
+    ...(waits.length > 0 ? paragraph(dim(WAITS_NOTE), width) : []),
+    '',
+    ...summaries.flatMap((summary) => {
+      const sentence = bottleneckSentence(summary);
+      return sentence === null ? [] : paragraph([bold(`${summary.group}: `), sentence], width);
+    }),
+    ...failures
+      .slice(0, MOST_FAILURES_SHOWN)
+      .flatMap((row) => paragraph(`${nameOf(row)}. ${row.error ?? ''}`, width, toned('bad', 'Failed: '))),
+    ...(unshown > 0 ? [toned('bad', `${plural(unshown, 'more operation')} failed.`)] : []),
+    ...overBudget.flatMap(({ group, budgetSeconds, slowestSeconds }) => {
+      const text = `${group} took up to ${formatDuration(slowestSeconds ?? budgetSeconds)}, and may take ${formatDuration(budgetSeconds)}.`;
+      return paragraph(text, width, toned('bad', 'Over budget: '));
+    }),
+    ...view.warnings.flatMap((warning) => paragraph(warning, width, toned('warn', 'Warning: '))),
+    ...drawLeftovers(view.leftovers, width),
+    ...paragraph(
+      toned(status === 'succeeded' && overBudget.length === 0 ? 'good' : 'bad', runSentence(view)),
+      width,
+    ),
+  ];
+}

@@ -1,0 +1,161 @@
+import { stat } from 'node:fs/promises';
+import { compare, compareVariants, type ResultSet } from '../core/analysis/compare';
+import type { ComparisonReport } from '../core/analysis/comparison';
+import { stepOf, variantsOf } from '../core/analysis/groups';
+import { hasKind, invalid, PoolwatchError } from '../core/errors';
+import { readHistory } from '../core/operations/history';
+import { readinessRules } from '../core/pools/readiness';
+import { unlessNotFound } from '../core/scenarios/runs';
+import type { Services } from '../core/services';
+import { listOf } from '../core/text';
+import type { EventBody, Intent } from '../core/timing/events';
+import type { OperationRecord } from '../core/timing/record';
+import { RESULT_LIMITS } from '../formats/decoding';
+import { exportAs } from '../formats/export';
+import type { ExportFormat } from '../formats/export-formats';
+import { parseResults, type ResultFile } from '../formats/result-file';
+import type { Results } from '../formats/results';
+import type { Engine } from './engine';
+import { readLimited } from './files';
+import { runsOf } from './runs';
+
+export interface ImportReport {
+  imported: number;
+  /** Those that the history already had. */
+  skipped: number;
+  files: { file: string; format: ResultFile['format']; imported: number; skipped: number }[];
+  /** Those that were added. */
+  operations: OperationRecord[];
+}
+
+async function readResultFile(path: string): Promise<ResultFile> {
+  const bytes = await readLimited(path, RESULT_LIMITS);
+  try {
+    return parseResults(bytes);
+  } catch (error) {
+    throw hasKind(error, 'invalid') ? invalid(`${path}: ${error.message}`) : error;
+  }
+}
+
+async function findResults(engine: Engine, id: string): Promise<Results | null> {
+  const runs = runsOf(engine);
+  const run = await runs.view(id).catch(unlessNotFound);
+  if (run) return { id, run, operations: await runs.records(id) };
+  const view = await engine.operations.view(id).catch(unlessNotFound);
+  if (view) return { id, operations: [view.record] };
+  // A run that was imported has its operations, and no log of its own.
+  const { operations } = await readHistory(engine.operations, { run: id });
+  return operations.length > 0 ? { id, operations: operations.reverse() } : null;
+}
+
+/** An operation, or a run with its variants compared. */
+export async function resultsOf(engine: Engine, id: string, threshold?: number): Promise<Results> {
+  const results = await findResults(engine, id);
+  if (results) return { ...results, variants: compareVariants(results.operations, threshold) };
+  throw new PoolwatchError(
+    'not-found',
+    `The journal has no run or operation "${id.slice(0, 100)}". The history lists the ids.`,
+  );
+}
+
+async function recordsNamed(engine: Engine, name: string): Promise<OperationRecord[] | undefined> {
+  const isPath = await stat(name).then(Boolean, () => false);
+  return isPath ? (await readResultFile(name)).records : (await findResults(engine, name))?.operations;
+}
+
+/** A file or a run, with `:VARIANT` or without. The whole is tried first, since a path may hold a colon. */
+export async function resolveResults(engine: Engine, argument: string): Promise<ResultSet> {
+  const whole = await recordsNamed(engine, argument);
+  if (whole) return { label: argument, records: whole };
+  const [, name, variant] = /^(.{2,}):([^:\\/]+)$/.exec(argument) ?? [];
+  const all = name === undefined ? undefined : await recordsNamed(engine, name);
+  if (!all) {
+    const message = `"${argument.slice(0, 300)}" is neither a file nor a run in the journal. Check the path, or the id in the history.`;
+    throw new PoolwatchError('not-found', message);
+  }
+  const records = all.filter(({ run }) => run?.variant === variant);
+  if (records.length > 0) return { label: argument, records };
+  const variants = variantsOf(all);
+  const remedy =
+    variants.length > 0 ? `Choose among ${listOf(variants)}.` : 'It has none, so leave the variant out.';
+  throw invalid(`${name ?? ''} has no variant "${variant ?? ''}". ${remedy}`);
+}
+
+export async function compareResults(
+  engine: Engine,
+  baseline: string,
+  candidate: string,
+  threshold?: number,
+): Promise<ComparisonReport> {
+  return compare(await resolveResults(engine, baseline), await resolveResults(engine, candidate), threshold);
+}
+
+export async function exportResults(engine: Engine, id: string, format: ExportFormat): Promise<string> {
+  return exportAs(format, await resultsOf(engine, id));
+}
+
+function intentOf(record: OperationRecord): Intent {
+  const { id, cluster, cloud, from, to, region, size, kubernetesVersion, nodeImage, warnings } = record;
+  // Its origin becomes "imported", so the step has to keep an autoscaler's change apart.
+  const run =
+    record.run ??
+    (record.origin === 'noticed' ? { id, step: stepOf(record), repetition: 1, variant: null } : null);
+  return {
+    type: 'intent',
+    at: { process: 'imported', mono: 0, uptime: 0, wall: Date.parse(record.startedAt) / 1000 },
+    origin: 'imported',
+    sandbox: record.sandbox ? 'imported' : null,
+    change: record.request,
+    environment: { region, size, kubernetesVersion, nodeImage },
+    ...{ id, cluster, cloud, from, to, warnings, ...(run ? { run } : {}) },
+    ...{ onlySize: null, target: null, timeoutSeconds: 0, readiness: readinessRules([], []), kube: {} },
+  };
+}
+
+function eventsOf(record: OperationRecord): EventBody[] {
+  const { controlPlane, nodes, acceptedSeconds, operationId, correlationId, outcome } = record;
+  return [
+    { type: 'adopted', operation: { handle: null, operationId, correlationId } },
+    { type: 'imported', controlPlane, nodes, acceptedSeconds },
+    outcome === 'running' || outcome === 'interrupted'
+      ? { type: 'interrupted', reason: 'lost', message: 'It had not ended when its file was written.' }
+      : { type: 'ended', cancelled: outcome === 'cancelled' },
+  ];
+}
+
+/** False if the journal has it already. */
+async function journalImport({ journal }: Services, record: OperationRecord): Promise<boolean> {
+  const intent = intentOf(record);
+  const existing = await journal.read(record.id).catch(unlessNotFound);
+  // An import that was killed can leave a header with no events.
+  if (existing && (existing.header.origin !== 'imported' || existing.events.length > 0)) return false;
+  const writer = existing ? (await journal.take(record.id))?.writer : await journal.create(intent);
+  for (const body of eventsOf(record)) writer?.append({ ...body, at: intent.at });
+  await writer?.close('finished');
+  return writer !== undefined;
+}
+
+/** Every file is read before any is added, so one bad file adds nothing. */
+export async function importResults(
+  engine: Engine,
+  paths: string[],
+  { dryRun = false } = {},
+): Promise<ImportReport> {
+  const read = [];
+  for (const file of paths) read.push({ file, ...(await readResultFile(file)) });
+  const report: ImportReport = { imported: 0, skipped: 0, files: [], operations: [] };
+  const known = new Set(dryRun ? await engine.services.journal.ids() : []);
+  for (const { file, format, records } of read) {
+    let imported = 0;
+    for (const record of records) {
+      if (known.has(record.id) || (!dryRun && !(await journalImport(engine.services, record)))) continue;
+      known.add(record.id);
+      report.operations.push(record);
+      imported++;
+    }
+    report.files.push({ file, format, imported, skipped: records.length - imported });
+    report.imported += imported;
+    report.skipped += records.length - imported;
+  }
+  return report;
+}

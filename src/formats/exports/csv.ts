@@ -1,0 +1,51 @@
+import { stringify } from 'csv-stringify/sync';
+import type { OperationRecord } from '../../core/timing/record';
+import { errorOf, oneLine, type Results } from '../results';
+
+function rowOf(record: OperationRecord, queuedSeconds = record.queuedSeconds) {
+  const { id, run, kind, cluster, pool, sandbox, outcome, startedAt, from, to, controlPlane, nodes } = record;
+  return {
+    ...{ id, run: run?.id, variant: run?.variant, repetition: run?.repetition, step: run?.step },
+    ...{ kind, cluster, pool, sandbox, outcome, startedAt, from, to, queuedSeconds },
+    waitedSeconds: record.waitedSeconds,
+    throttledSeconds: record.throttledSeconds,
+    acceptedSeconds: record.acceptedSeconds,
+    controlPlaneState: controlPlane.state,
+    controlPlaneSeconds: controlPlane.seconds,
+    controlPlaneLow: controlPlane.low,
+    controlPlaneHigh: controlPlane.high,
+    nodesState: nodes.state,
+    nodesSeconds: nodes.seconds,
+    nodesLow: nodes.low,
+    nodesHigh: nodes.high,
+    bottleneck: record.bottleneck,
+    region: record.region,
+    size: record.size,
+    kubernetesVersion: record.kubernetesVersion,
+    nodeImage: record.nodeImage,
+    operationId: record.operationId,
+    correlationId: record.correlationId,
+    error: errorOf(record),
+  };
+}
+
+/** One row for each operation. Text that a spreadsheet would take for a formula gets an apostrophe first. */
+export function toCsv({ operations, run }: Results): string {
+  const queued = new Map(run?.rows.map(({ id, queuedSeconds }) => [id, queuedSeconds]));
+  return stringify(
+    operations.map((record) => rowOf(record, queued.get(record.id))),
+    {
+      header: true,
+      escape_formulas: true,
+      // In some locales a spreadsheet splits at semicolons, and what follows one would begin a cell.
+      quoted_match: ';',
+      cast: {
+        boolean: String,
+        string: (text) =>
+          oneLine(text)
+            .trim()
+            .replace(/;(?=\s*[=+\-@])/g, ";'"),
+      },
+    },
+  );
+}

@@ -1,0 +1,85 @@
+import { bottleneckSentence, summarize } from '../../core/analysis/summary';
+import { runSentence } from '../../core/scenarios/run-view';
+import type { OperationRecord } from '../../core/timing/record';
+import { stragglerOf, verdictOf } from '../../core/timing/verdict';
+import { oneLine, onlyOperation, reportsOf, titleOfResults, type Results } from '../results';
+import * as tables from '../tables';
+
+const ENTITIES: Record<string, string> = { '<': '&lt;', '>': '&gt;', '&': '&amp;' };
+
+/** An underscore inside a word is no emphasis, so a size's name can still be searched for. */
+function text(value: string | number): string {
+  return oneLine(String(value))
+    .trim()
+    .replace(
+      /[\\`*[\]|~#$@]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)](?= )/giu,
+      '\\$&',
+    )
+    .replace(/[<>&]/g, (character) => ENTITIES[character] ?? '');
+}
+
+function table(content: tables.Table): string | null {
+  const columns = tables.filledColumns(content);
+  const line = (cells: string[]) => `| ${cells.join(' | ')} |`;
+  if (columns.length === 0) return null;
+  return [
+    line(columns.map(({ title }) => title)),
+    line(columns.map(({ figures }) => (figures ? '---:' : '---'))),
+    ...content.rows.map((row) => line(columns.map(({ index }) => text(row[index] ?? '')))),
+  ].join('\n');
+}
+
+function list(items: string[]): string | null {
+  return items.map((item) => `- ${text(item)}`).join('\n') || null;
+}
+
+function section(title: string, body: string | null, ...notes: (string | null)[]): (string | null)[] {
+  return body === null ? [] : [`## ${text(title)}`, body, ...notes];
+}
+
+function ofOperation(record: OperationRecord): (string | null)[] {
+  return [
+    text([verdictOf(record), stragglerOf(record) ?? ''].join(' ')),
+    table({ columns: ['Fact', 'Value'], rows: tables.factsOf(record) }),
+    ...section('Steps', table(tables.operationsTable(record.steps ?? []))),
+    ...section('Nodes', table(tables.nodesTable(record))),
+    ...section('Warnings', list(record.warnings)),
+  ];
+}
+
+function ofRun(results: Results): (string | null)[] {
+  const { id, run, operations } = results;
+  const summaries = run?.summaries ?? summarize(operations);
+  const bottlenecks = summaries.flatMap((summary) => {
+    const sentence = bottleneckSentence(summary);
+    return sentence === null ? [] : `${summary.group}: ${sentence}`;
+  });
+  return [
+    text(`Run ${id}${run ? `, begun at ${run.startedAt} (UTC). ${runSentence(run)}` : '.'}`),
+    table(tables.environmentTable(operations)),
+    ...reportsOf(results).flatMap((report) => [
+      `## ${text(`${report.candidate} against ${report.baseline}`)}`,
+      text(report.sentence),
+      table(tables.comparisonTable(report)),
+      list(report.warnings),
+    ]),
+    ...section('Times', table(tables.distributionsTable(summaries)), list(bottlenecks)),
+    ...section('Before the clocks', table(tables.waitsTable(summaries)), tables.WAITS_NOTE),
+    ...section('Failures', table(tables.failuresTable(operations))),
+    ...section('Left over', list(run?.leftovers.map(({ pool, reason }) => `${pool}: ${reason}`) ?? [])),
+    ...section('Warnings', list(run?.warnings ?? [])),
+    ...section('Operations', table(tables.operationsTable(operations))),
+  ];
+}
+
+/** A support ticket. */
+export function toMarkdown(results: Results): string {
+  const only = onlyOperation(results);
+  const blocks = [
+    `# ${text(titleOfResults(results))}`,
+    results.operations.some(({ sandbox }) => sandbox) ? `**${tables.SANDBOX_NOTE}**` : null,
+    ...(only ? ofOperation(only) : ofRun(results)),
+    tables.METHOD_NOTE,
+  ];
+  return `${blocks.filter((block) => block !== null).join('\n\n')}\n`;
+}

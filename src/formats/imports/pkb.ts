@@ -1,0 +1,166 @@
+import { z } from 'zod';
+import type { OperationKind } from '../../core/pools/change';
+import { isoTime } from '../../core/time/clock';
+import { blankReading } from '../../core/timing/reading';
+import type { OperationRecord } from '../../core/timing/record';
+import { provenanceSchema } from '../provenance';
+import {
+  checked,
+  completed,
+  epochSeconds,
+  maybeCount,
+  maybeText,
+  ourCloud,
+  polled,
+  seconds,
+  type Reading,
+} from './imported';
+import type { Located } from './json-values';
+
+/** It asks every 5 s, and each asking starts a command line that takes up to 2 s. */
+const POLL_SECONDS = 7;
+const MOST_FAILED = 1000;
+const METRIC =
+  /^([A-Za-z]+)_(?:NodePool|Cluster)?(Create|Delete|Upgrade|Update|Scale)(Up|Down)?_(InitiationLatency|EndToEndLatency|NodeReadinessLatency|FailedOps)$/;
+
+const named = z.object({ metric: z.string() });
+const sample = z.object({
+  value: seconds,
+  unit: z
+    .enum(['seconds', 'count'], { error: '"unit" must be "seconds", or "count" for a count.' })
+    .optional(),
+  timestamp: epochSeconds,
+  run_uri: maybeText,
+  labels: z.string().nullish(),
+  metadata: z.record(z.string(), z.unknown()).nullish(),
+});
+
+const labels = z.looseObject({
+  operation_name: maybeText,
+  cloud: maybeText,
+  cluster_name: maybeText,
+  region: maybeText,
+  zone: maybeText,
+  machine_type: maybeText,
+  node_image: maybeText,
+  initial_version: maybeText,
+  nodes_per_nodepool: maybeCount,
+  nodes_before: maybeCount,
+});
+
+/** One operation's metrics, which are a line each. */
+interface Gathered {
+  kind: OperationKind;
+  step: string;
+  /** A pool that comes up again under one run's name is a further repetition. */
+  repetition: number;
+  run: string | null;
+  timestamp: number;
+  labels: z.output<typeof labels>;
+  times: Record<string, number | undefined>;
+}
+
+function splitLabels(text: string): Record<string, string> {
+  const pairs = text.replace(/^\||\|$/g, '').split('|,|');
+  return Object.fromEntries(
+    pairs.map((pair) => [pair.split(':', 1).join(), pair.slice(pair.indexOf(':') + 1)]),
+  );
+}
+
+function recordOf(
+  { kind, step, repetition, run, timestamp, labels: given, times }: Gathered,
+  ordinal = 0,
+): OperationRecord {
+  const {
+    InitiationLatency: accepted,
+    EndToEndLatency: done,
+    NodeReadinessLatency: ready,
+    FailedOps: failed,
+  } = times;
+  const finished = failed === undefined && (done ?? ready) !== undefined;
+  const error = { code: 'Failed', message: 'PerfKitBenchmarker has no end for this operation.' };
+  const unfinished = finished ? blankReading('not-applicable') : { ...blankReading('failed'), error };
+  const count = given.nodes_per_nodepool;
+  const counts = {
+    create: [0, count],
+    scale: [given.nodes_before, count],
+    upgrade: [count, count],
+    delete: [count, 0],
+    update: [],
+  };
+  return completed(
+    {
+      kind,
+      cluster: `pkb:${given.cluster_name ?? 'unknown'}`,
+      pool: kind === 'update' ? null : (given.operation_name ?? 'unknown'),
+      cloud: ourCloud(given.cloud),
+      outcome: finished ? 'succeeded' : 'failed',
+      startedAt: isoTime(timestamp - Math.max(done ?? 0, ready ?? 0)),
+      acceptedSeconds: accepted ?? null,
+      controlPlane: done === undefined ? unfinished : polled(done, POLL_SECONDS),
+      nodes: ready === undefined ? undefined : polled(ready, POLL_SECONDS),
+      from: counts[kind][0],
+      to: counts[kind][1],
+      region: given.region ?? given.zone,
+      size: given.machine_type,
+      kubernetesVersion: given.initial_version,
+      nodeImage: given.node_image,
+      ...(run === null || given.poolwatch_origin
+        ? {}
+        : { run: { id: `pkb-${run}`, step, repetition, variant: null } }),
+      ...provenanceSchema.parse(given),
+    },
+    [run, step, repetition, ordinal],
+  );
+}
+
+/** The latencies of single operations, and the count of those that failed. Its own summaries are left out. */
+export function readPkb(values: Located[]): Reading {
+  const operations = new Map<string, Gathered[]>();
+  const ignored: string[] = [];
+  const seen = new Set<string>();
+  for (const located of values) {
+    const { metric } = checked(named, located);
+    const [, scenario, action, direction, measure] = METRIC.exec(metric) ?? [];
+    if (!action || !measure) {
+      ignored.push(metric);
+      continue;
+    }
+    const { value, timestamp, run_uri: run, ...rest } = checked(sample, located);
+    const line = JSON.stringify(located.value);
+    if (seen.has(line)) continue;
+    seen.add(line);
+    const given = labels.parse(rest.metadata ?? splitLabels(rest.labels ?? ''));
+    const kind = action.toLowerCase() as OperationKind;
+    const step = [scenario === 'OverlappingUpdate' && 'overlapping', kind, direction?.toLowerCase()]
+      .filter(Boolean)
+      .join(' ');
+    const key = JSON.stringify([
+      run,
+      scenario,
+      step,
+      given.operation_name,
+      given.poolwatch_id,
+      measure === 'FailedOps',
+    ]);
+    const repetitions = operations.get(key) ?? [];
+    operations.set(key, repetitions);
+    const open = repetitions.find(({ times }) => times[measure] === undefined);
+    if (open) open.times[measure] = value;
+    else
+      repetitions.push({
+        kind,
+        step,
+        repetition: repetitions.length + 1,
+        run,
+        timestamp,
+        labels: given,
+        times: { [measure]: value },
+      });
+  }
+  const records = [...operations.values()].flat().flatMap((gathered) => {
+    const length = Math.min(MOST_FAILED, gathered.times.FailedOps ?? 1);
+    return Array.from({ length }, (_, ordinal) => recordOf(gathered, ordinal));
+  });
+  return { records, ignored };
+}

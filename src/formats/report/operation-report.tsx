@@ -1,0 +1,84 @@
+import { CLOCK_LABELS, CLOCKS, totalSeconds, type ClockName } from '../../core/analysis/groups';
+import { formatDuration } from '../../core/time/duration';
+import type { NodeTiming, OperationRecord } from '../../core/timing/record';
+import { stragglerOf, verdictOf } from '../../core/timing/verdict';
+import { factsOf, nodesTable, operationsTable } from '../tables';
+import { bar, Chart, Legend, type Lane } from './charts';
+import { Section, TableSection, Tile, Warnings } from './parts';
+
+const MOST_NODES_DRAWN = 40;
+
+function clockLane(record: OperationRecord, clock: ClockName): Lane {
+  const { state, seconds, low } = record[clock];
+  const end = seconds ?? low;
+  const draw: Lane['draw'] = (axis) =>
+    end !== null && bar(axis, state === 'done' ? clock : 'bad', [0, end], 7, 18);
+  return { label: CLOCK_LABELS[clock], height: 32, draw };
+}
+
+function endOf({ schedulable, removed, ready, registered }: NodeTiming): number {
+  return schedulable ?? removed ?? ready ?? registered ?? 0;
+}
+
+function nodeLane(node: NodeTiming): Lane {
+  const { registered, ready, cordoned } = node;
+  const [first, end] = [registered ?? cordoned ?? endOf(node), endOf(node)];
+  const draw: Lane['draw'] = (axis) => [
+    bar(axis, 'wait', [0, first], 9, 4),
+    bar(axis, 'nodes faint', [first, ready ?? end], 6, 10),
+    ready !== null && bar(axis, 'nodes', [ready, end], 6, 10),
+  ];
+  return { label: node.name, height: 22, draw };
+}
+
+function ClockTile({ record, clock }: { record: OperationRecord; clock: ClockName }) {
+  const { state, seconds, low, high } = record[clock];
+  const bounds = seconds === null ? '' : `between ${low ?? seconds} and ${high ?? seconds} s`;
+  return (
+    <Tile
+      label={CLOCK_LABELS[clock]}
+      value={seconds === null ? state.replace('-', ' ') : formatDuration(seconds)}
+      tone={state === 'done' ? clock : record[clock].error ? 'bad' : 'soft'}
+      note={state === 'done' || seconds === null ? bounds : state}
+    />
+  );
+}
+
+export function OperationReport({ record }: { record: OperationRecord }) {
+  const slowest = record.nodeTimings.toSorted((a, b) => endOf(b) - endOf(a)).slice(0, MOST_NODES_DRAWN);
+  const to = Math.max(
+    totalSeconds(record) ?? 1,
+    ...CLOCKS.map((clock) => record[clock].low ?? 0),
+    ...slowest.map(endOf),
+  );
+  const lanes = [...CLOCKS.map((clock) => clockLane(record, clock)), ...slowest.map(nodeLane)];
+  return (
+    <>
+      <p class="lead">{verdictOf(record)}</p>
+      <Warnings warnings={record.warnings} />
+      <div class="tiles">
+        {CLOCKS.map((clock) => (
+          <ClockTile record={record} clock={clock} />
+        ))}
+      </div>
+      <Section title="From one start">
+        <Chart title="Both clocks, and the slowest nodes' phases" to={to} lanes={lanes} />
+        {slowest.length > 0 && (
+          <Legend
+            entries={[
+              ['wait', 'Before it registered or was cordoned'],
+              ['nodes faint', 'Until Ready or removed'],
+              ['nodes', 'Until schedulable'],
+            ]}
+          />
+        )}
+        <p>{stragglerOf(record)}</p>
+      </Section>
+      <Section title="Details">
+        <dl>{factsOf(record).map(([name, value]) => [<dt>{name}</dt>, <dd>{value}</dd>])}</dl>
+      </Section>
+      <TableSection title="Steps" table={operationsTable(record.steps ?? [])} />
+      <TableSection title="Nodes" table={nodesTable(record)} />
+    </>
+  );
+}

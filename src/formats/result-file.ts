@@ -1,0 +1,57 @@
+import { invalid } from '../core/errors';
+import { listOf } from '../core/text';
+import type { OperationRecord } from '../core/timing/record';
+import { decodeText, RESULT_LIMITS } from './decoding';
+import { jsonValues } from './imports/json-values';
+import { readPkb } from './imports/pkb';
+import { readPoolwatch } from './imports/poolwatch';
+import { readTelescope } from './imports/telescope';
+
+const READERS = [
+  { format: 'telescope', tool: 'Telescope', keys: ['operation_info'], read: readTelescope },
+  { format: 'pkb', tool: 'PerfKitBenchmarker', keys: ['metric'], read: readPkb },
+  { format: 'poolwatch', tool: 'Poolwatch', keys: ['operations', 'controlPlane'], read: readPoolwatch },
+] as const;
+
+export interface ResultFile {
+  format: (typeof READERS)[number]['format'];
+  /** Each once, however often the file repeats it. */
+  records: OperationRecord[];
+}
+
+function readerOf(value: unknown) {
+  const isObject = typeof value === 'object' && value !== null;
+  return READERS.find(({ keys }) => isObject && keys.some((key) => Object.hasOwn(value, key)));
+}
+
+/** Tells the format by the content. Throws `invalid`, with the reason, unless there are operations in it. */
+export function parseResults(input: string | Uint8Array): ResultFile {
+  const text = decodeText(input, RESULT_LIMITS);
+  if (/^\s*[^\s{[][^\n]{0,100}[,;\t]/.test(text.slice(0, 1000))) {
+    throw invalid(
+      'It is a table or plain text, not JSON. Give the JSON results, which hold each operation; a summary has no samples.',
+    );
+  }
+  const values = jsonValues(text, RESULT_LIMITS);
+  if (values.length === 0) throw invalid('It is empty. Give a file that holds results.');
+  const reader = readerOf(values[0]?.value);
+  if (!reader)
+    throw invalid(
+      'It is JSON, but not results of Poolwatch, Telescope or PerfKitBenchmarker. Give one of those.',
+    );
+  const stranger = values.find(({ value }) => readerOf(value) !== reader);
+  if (stranger)
+    throw invalid(`Line ${stranger.line} is not a result of ${reader.tool}, as the first is. Remove it.`);
+
+  const { records, ignored } = reader.read(values);
+  if (records.length === 0) {
+    const others = [...new Set(ignored)].map((name) => `"${name.slice(0, 60)}"`);
+    const only = others.length > 0 ? `, only ${listOf(others, 3)}` : '';
+    throw invalid(
+      `It is from ${reader.tool}, but holds no node pool operations${only}. Give the results of a node pool benchmark.`,
+    );
+  }
+  const distinct = new Map<string, OperationRecord>();
+  for (const record of records) if (!distinct.has(record.id)) distinct.set(record.id, record);
+  return { format: reader.format, records: [...distinct.values()] };
+}

@@ -1,0 +1,198 @@
+import { formatChange, type Comparison, type ComparisonReport } from '../core/analysis/comparison';
+import type { Distribution } from '../core/analysis/distribution';
+import { CLOCK_LABELS, CLOCKS, groupName, stepOf } from '../core/analysis/groups';
+import type { GroupSummary } from '../core/analysis/summary';
+import { formatDuration } from '../core/time/duration';
+import type { ClockReading, OperationRecord } from '../core/timing/record';
+import { titleOf } from '../core/timing/verdict';
+import { endedAt, errorOf } from './results';
+
+/** The tables that the ticket, the report and the terminal share. A null cell has no value. */
+export interface Table {
+  /** A title that begins with ">" heads a column of figures. */
+  columns: string[];
+  rows: (string | number | null)[][];
+}
+
+const tenths = (seconds: number | null | undefined) => seconds?.toFixed(1) ?? null;
+const hundredths = (seconds: number | null | undefined) => seconds?.toFixed(2) ?? null;
+
+export function clockText({ state, seconds, low, high }: ClockReading): string {
+  if (seconds === null) return state;
+  const time = `${seconds.toFixed(2)} s (${hundredths(low) ?? '?'} to ${hundredths(high) ?? '?'})`;
+  return state === 'done' ? time : `${state} after ${time}`;
+}
+
+/** Those that are known, of the things that a cloud's support asks for. */
+export function factsOf(record: OperationRecord): [string, string][] {
+  const duration = (seconds: number | null) => (seconds ? formatDuration(seconds) : null);
+  const facts: [string, string | null][] = [
+    ['Cluster', record.cluster],
+    ['Pool', record.pool],
+    ['Region', record.region],
+    ['Size', record.size],
+    ['Kubernetes version', record.kubernetesVersion],
+    ['Node image', record.nodeImage],
+    ['Outcome', record.outcome],
+    ['Started (UTC)', record.startedAt],
+    ['Ended (UTC)', record.outcome === 'running' ? null : endedAt(record)],
+    ['Operation id', record.operationId],
+    ['Correlation id', record.correlationId],
+    ['Accepted after', duration(record.acceptedSeconds)],
+    ['Turned away for', duration(record.waitedSeconds)],
+    ['Control plane', clockText(record.controlPlane)],
+    ['Nodes', clockText(record.nodes)],
+    ['Error', errorOf(record)],
+    ['Poolwatch id', record.id],
+  ];
+  return facts.flatMap(([name, value]) => (value === null ? [] : [[name, value]]));
+}
+
+export function environmentTable(records: OperationRecord[]): Table {
+  const rows = records.map((r) => [
+    r.run?.variant ?? null,
+    r.cluster,
+    r.region,
+    r.size,
+    r.kubernetesVersion,
+    r.nodeImage,
+  ]);
+  const known = rows.filter((row) => row[3] !== null);
+  return {
+    columns: ['Variant', 'Cluster', 'Region', 'Size', 'Kubernetes version', 'Node image'],
+    rows: [...new Map((known.length > 0 ? known : rows).map((row) => [row.join(), row])).values()],
+  };
+}
+
+/** Each step of a progressive scale has its own ids, and so its own row. */
+export function operationsTable(records: OperationRecord[]): Table {
+  const rowOf = (record: OperationRecord) => [
+    record.run && !record.parent ? groupName(stepOf(record), record.run.variant) : titleOf(record),
+    record.pool,
+    record.startedAt,
+    record.outcome,
+    hundredths(record.controlPlane.seconds),
+    hundredths(record.nodes.seconds),
+    record.operationId,
+    record.correlationId,
+  ];
+  return {
+    columns: [
+      'Step',
+      'Pool',
+      'Started (UTC)',
+      'Outcome',
+      '>Control plane (s)',
+      '>Nodes (s)',
+      'Operation id',
+      'Correlation id',
+    ],
+    rows: records.flatMap((record) => (record.steps?.length ? record.steps : [record])).map(rowOf),
+  };
+}
+
+export function failuresTable(records: OperationRecord[]): Table {
+  return {
+    columns: ['Operation', 'Started (UTC)', 'Error'],
+    rows: records
+      .filter(({ outcome }) => outcome === 'failed')
+      .map((r) => [titleOf(r), r.startedAt, errorOf(r)]),
+  };
+}
+
+export function nodesTable({ nodeTimings }: OperationRecord): Table {
+  return {
+    columns: ['Node', '>Registered (s)', '>Ready (s)', '>Schedulable (s)', '>Removed (s)', 'Waits for'],
+    rows: nodeTimings.map((node) => [
+      node.name,
+      ...[node.registered, node.ready, node.schedulable, node.removed].map(tenths),
+      node.waitingFor ?? null,
+    ]),
+  };
+}
+
+export function distributionsTable(summaries: GroupSummary[]): Table {
+  const figures = ({ n, min, median, mean, p90, p99, max, deviation, outliers }: Distribution) => [
+    n,
+    ...[min, median, mean, p90, p99, max, deviation].map(tenths),
+    outliers.length,
+  ];
+  return {
+    columns: [
+      'Step',
+      'Clock (s)',
+      '>n',
+      '>Min',
+      '>Median',
+      '>Mean',
+      '>p90',
+      '>p99',
+      '>Max',
+      '>Dev',
+      '>Outliers',
+    ],
+    rows: summaries.flatMap((summary) =>
+      CLOCKS.flatMap((clock) => {
+        const times = summary[clock];
+        return times ? [[summary.group, CLOCK_LABELS[clock], ...figures(times)]] : [];
+      }),
+    ),
+  };
+}
+
+/** Each wait as its median and its longest, in seconds. */
+export function waitsTable(summaries: GroupSummary[]): Table {
+  const range = (times: Distribution | null, digits = 1) =>
+    times && `${times.median.toFixed(digits)} / ${times.max.toFixed(digits)}`;
+  return {
+    columns: ['Step', '>Succeeded', '>Queued', '>Busy', '>Throttled', '>Accepted'],
+    rows: summaries.map(({ group, succeeded, failed, successRate, queued, busy, throttled, accepted }) => [
+      group,
+      successRate === null ? null : `${succeeded}/${succeeded + failed} (${Math.floor(successRate * 100)}%)`,
+      range(queued),
+      range(busy),
+      range(throttled),
+      range(accepted, 2),
+    ]),
+  };
+}
+
+export const WAITS_NOTE =
+  'Seconds, as median / longest. Neither clock counts the time queued, busy or throttled.';
+
+export function changeText({ ratio, low, high }: Comparison): string | null {
+  const interval = low === null || high === null ? '' : ` (${formatChange(low)} to ${formatChange(high)})`;
+  return ratio === null ? null : formatChange(ratio) + interval;
+}
+
+export function sideText({ n, failed, median }: Comparison['baseline']): string {
+  return `${median === null ? '' : `${formatDuration(median)}, `}n=${n}${failed > 0 ? `, ${failed} failed` : ''}`;
+}
+
+export function comparisonTable({ comparisons }: ComparisonReport): Table {
+  return {
+    columns: ['Step', 'Clock', '>Baseline', '>Candidate', '>Change (95% interval)', 'Verdict'],
+    rows: comparisons.map((one) => [
+      one.group,
+      CLOCK_LABELS[one.clock],
+      sideText(one.baseline),
+      sideText(one.candidate),
+      changeText(one),
+      one.verdict,
+    ]),
+  };
+}
+
+/** Leaves out the columns in which no row has a value, and says which hold figures. */
+export function filledColumns({
+  columns,
+  rows,
+}: Table): { title: string; figures: boolean; index: number }[] {
+  return columns
+    .map((title, index) => ({ title: title.replace(/^>/, ''), figures: title.startsWith('>'), index }))
+    .filter(({ index }) => rows.some((row) => row[index] !== null));
+}
+
+export const SANDBOX_NOTE = "These times are from Poolwatch's sandbox, not from a real cloud.";
+export const METHOD_NOTE =
+  "Measured by Poolwatch. Both clocks start when the accepted request was sent: one stops when the cloud's control plane finished, the other when Kubernetes had the nodes that were asked for.";
