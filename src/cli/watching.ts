@@ -14,12 +14,17 @@ export async function watch(
   context: CommandContext,
   { operations }: Engine,
   running: Running,
-): Promise<OperationRecord> {
+): Promise<OperationView> {
   const { id } = running;
   whenAborted(context.interruptions.claim().first, () => void operations.stop(id));
-  const known = (await operations.view(id)).record.warnings;
+  let latest = await operations.view(id);
+  const known = latest.record.warnings;
   if (!context.terminal.animated) context.terminal.note(`Operation ${id}`);
-  return context.progress(running.done, async () => progressOf(await operations.view(id), known));
+  const record = await context.progress(running.done, async () =>
+    progressOf((latest = await operations.view(id)), known),
+  );
+  // A clock that is no longer watched stays where it was last seen.
+  return { ...endedView(record), showing: latest.showing };
 }
 
 /** An operation's end as it was in memory, which holds even where the journal could not be written. */
@@ -59,9 +64,10 @@ export async function watchAndReport(
   engine: Engine,
   running: Running,
 ): Promise<number> {
-  const record = await watch(context, engine, running);
+  const view = await watch(context, engine, running);
+  const { record } = view;
   printOperation(context, record, (width) => [
-    ...drawOperation(endedView(record), width),
+    ...drawOperation(view, width),
     ...paragraph(dim(`Details: poolwatch show ${record.id}`), width),
   ]);
   await adviseOnInterrupted(context, engine, [record]);

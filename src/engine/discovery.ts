@@ -105,8 +105,12 @@ export function refFromResourceId(id: string): ClusterRef | null {
   return holdsScaleSets ? `vmss:${subscription}/${group}` : null;
 }
 
-function sharesHost(a: Cluster, b: Cluster): boolean {
-  return a.apiHosts.some((host) => b.apiHosts.some((other) => sameName(host, other)));
+const LOOPBACK = ['127.0.0.1', 'localhost', '[::1]'];
+
+/** A context on loopback goes through a tunnel, so only its name says where it leads. */
+function pointsAt(context: Cluster, cluster: Cluster): boolean {
+  if (context.apiHosts.some((host) => LOOPBACK.includes(host))) return sameName(context.name, cluster.name);
+  return context.apiHosts.some((host) => cluster.apiHosts.some((other) => sameName(host, other)));
 }
 
 const isContext = (cluster: Cluster) => providerIdOf(cluster.ref) === 'kube';
@@ -122,7 +126,7 @@ export async function matchKubeconfig<C extends Cluster>(
     .filter((cluster) => !isContext(cluster))
     .map((cluster) => ({
       cluster,
-      contexts: contexts.filter((context) => sharesHost(context, cluster)).map(({ name }) => name),
+      contexts: contexts.filter((context) => pointsAt(context, cluster)).map(({ name }) => name),
     }))
     .filter((match) => match.contexts.length > 0);
 }
@@ -165,8 +169,7 @@ export async function resolveCluster(
   const named = clusters.filter((cluster) => sameName(cluster.name, name));
   // `az aks get-credentials` names a context after its cluster, and the two are one.
   const distinct = named.filter(
-    (cluster) =>
-      !isContext(cluster) || !named.some((other) => !isContext(other) && sharesHost(cluster, other)),
+    (cluster) => !isContext(cluster) || !named.some((other) => !isContext(other) && pointsAt(cluster, other)),
   );
   const refs = [...new Set(distinct.map(({ ref }) => ref))];
   const [ref] = refs;

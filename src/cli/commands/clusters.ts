@@ -13,25 +13,27 @@ export interface ClustersFlags {
   inKubeconfig?: true;
 }
 
-function drawClusters(found: FoundCluster[], width: number): Line[] {
+function drawClusters(found: (FoundCluster & { contexts: string[] })[], width: number): Line[] {
   if (found.length === 0)
     return paragraph('No cluster was found. To look around without one, add --sandbox.', width);
-  const lines = table(
+  // A context that leads to a listed cluster is that cluster over again.
+  const aliases = new Set(found.flatMap(({ contexts }) => contexts.map((context) => `kube:${context}`)));
+  return table(
     [
       { title: 'Name', cell: ({ name }) => bold(name) },
       { title: 'Provider', cell: ({ scope }) => scope.provider },
       { title: 'Region', cell: ({ region }) => region },
       { title: 'Version', cell: ({ version }) => version, optional: true },
-      { title: 'State', cell: ({ state }) => state, optional: true },
+      {
+        title: 'State',
+        cell: ({ state, readOnly }) => [state, readOnly && 'read-only'].filter(Boolean).join(', ') || null,
+        optional: true,
+      },
       { title: 'Reference', cell: ({ ref }) => ref, optional: true },
     ],
-    found,
+    found.filter(({ ref }) => !aliases.has(ref)),
     width,
   );
-  const remarks = found.flatMap(({ name, readOnly }) =>
-    readOnly === null ? [] : paragraph([bold(name), `: ${readOnly}`], width),
-  );
-  return remarks.length > 0 ? [...lines, '', ...remarks] : lines;
 }
 
 export async function clusters(

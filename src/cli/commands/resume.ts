@@ -45,7 +45,7 @@ async function choose(
 
 async function watchAll(context: CommandContext, engine: Engine, all: Running[]): Promise<OperationRecord[]> {
   const { operations } = engine;
-  if (all.length === 1 && all[0]) return [await watch(context, engine, all[0])];
+  if (all.length === 1 && all[0]) return [(await watch(context, engine, all[0])).record];
   for (const { id } of all) whenAborted(context.signal, () => void operations.stop(id));
   return context.progress(Promise.all(all.map(({ done }) => done)), async () => {
     const records = await Promise.all(all.map(async ({ id }) => (await operations.view(id)).record));

@@ -31,6 +31,7 @@ export async function sandbox(context: CommandContext, flags: SandboxFlags): Pro
     POOLWATCH_AZURE_TOKEN: token,
     POOLWATCH_GKE_ENDPOINT: url,
     POOLWATCH_GKE_TOKEN: token,
+    POOLWATCH_KUBE_TOKEN: token,
     NODE_EXTRA_CA_CERTS: files.ca,
     KUBECONFIG: files.kubeconfig,
   };

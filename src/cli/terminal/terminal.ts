@@ -1,5 +1,5 @@
-import { createLogUpdate } from 'log-update';
 import type { Environment } from '../flags';
+import { LiveBlock } from './live-block';
 import { painter, paragraph, toned, type Drawing, type Line } from './text';
 
 export interface Streams {
@@ -28,7 +28,7 @@ function escapeControls(json: string): string {
 export class Terminal {
   /** The live block can be drawn. */
   readonly animated: boolean;
-  private readonly block: ReturnType<typeof createLogUpdate>;
+  private readonly block: LiveBlock;
   private live: Drawing | null = null;
 
   constructor(
@@ -36,8 +36,7 @@ export class Terminal {
     private readonly env: Environment,
   ) {
     this.animated = streams.stderr.isTTY === true && env.TERM !== 'dumb' && streams.stderr.columns !== 0;
-    // A hidden cursor would stay hidden after a kill.
-    this.block = createLogUpdate(streams.stderr, { showCursor: true });
+    this.block = new LiveBlock(streams.stderr);
   }
 
   out(drawing: Drawing): void {
@@ -69,8 +68,7 @@ export class Terminal {
   draw(drawing: Drawing | null): void {
     if (!this.animated || (drawing === null && this.live === null)) return;
     this.live = drawing;
-    if (drawing) this.block(this.render(this.streams.stderr, drawing).slice(0, -1));
-    else this.block.clear();
+    this.block.draw(drawing ? this.render(this.streams.stderr, drawing).split('\n').slice(0, -1) : []);
   }
 
   private render(stream: Output, drawing: Drawing): string {

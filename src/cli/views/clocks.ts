@@ -30,6 +30,9 @@ export function readyWords(record: OperationRecord): string | null {
   const { ready, expected, state } = record.nodes;
   if (ready === null || expected === null || state === 'not-applicable' || state === 'unavailable')
     return null;
+  if (record.kind === 'upgrade' && state === 'running') {
+    return `${ready} Ready, ${record.nodeTimings.filter((node) => node.waitingFor !== undefined).length} to go`;
+  }
   if (goalWord(record) !== 'gone') return `${ready}/${expected} Ready`;
   return state === 'done' ? `${ready} Ready` : `${ready} Ready, to be ${expected}`;
 }

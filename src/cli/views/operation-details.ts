@@ -4,6 +4,7 @@ import { fields, table, type Column } from '../terminal/table';
 import { dim, paragraph, type Line } from '../terminal/text';
 
 const MOST_ROWS = 20;
+const MOST_CAUSES = 5;
 
 /** A column for each phase that some row has reached. */
 function phaseColumns<Phase extends string, Row extends Partial<Record<Phase, number | null>>>(
@@ -53,7 +54,9 @@ export function drawDetails(record: OperationRecord, width: number): Line[] {
   const parts = record.steps ?? [record];
   const nodes = parts.flatMap((part) => part.nodeTimings).sort((a, b) => endOf(b) - endOf(a));
   const claims = parts.flatMap((part) => part.claimTimings ?? []);
-  const waiting = nodes.filter((node) => node.waitingFor !== undefined).slice(0, 3);
+  // One node for each thing that is waited for.
+  const causes = new Map(nodes.toReversed().map((node) => [node.waitingFor, node]));
+  const waiting = [...causes.values()].filter((node) => node.waitingFor !== undefined).slice(0, MOST_CAUSES);
   const latest = parts.at(-1) ?? record;
   return [
     ...firstRows(

@@ -68,7 +68,8 @@ function asides(record: OperationRecord): string[] {
   const { outcome, progress, waitedSeconds, kind, lowestReady, cloud } = record;
   return [
     outcome === 'running' && progress !== null && `${cloud}: ${progress}`,
-    stragglerOf(record),
+    // The node clock's error names the same nodes.
+    record.nodes.state !== 'timed-out' && stragglerOf(record),
     kind === 'upgrade' &&
       lowestReady !== null &&
       `At its lowest, the pool had ${plural(lowestReady, 'Ready node')}.`,

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it, vi } from 'vitest';
 import { APISERVER_TIMEOUT, missingApiserver, startApiserver } from '../../support/apiserver';
 import { scratchCli } from '../../support/cli';
 import { describeWith } from '../../support/needs';
@@ -25,7 +25,7 @@ describeWith(missingApiserver, 'the command line, with nodes in a real kube-apis
       POOLWATCH_AZURE_TOKEN: sandbox.token,
       NODE_EXTRA_CA_CERTS: sandbox.files.ca,
     };
-    await expect.poll(nodeNames, { timeout: 60_000 }).toHaveLength(2);
+    await vi.waitFor(async () => expect(await nodeNames()).toHaveLength(2), { timeout: 60_000 });
   }, APISERVER_TIMEOUT);
   afterAll(async () => {
     await cli?.dispose();

@@ -132,7 +132,7 @@ describe('changing', () => {
   });
 
   it('adds and removes a size and a machine, and updates the cluster', async () => {
-    const size = '--size Standard_D2s_v5';
+    const size = '--size Standard_D4s_v5';
     expect(await succeeds(`add-size ${PROD} mixed ${size} --count 1 --yes`)).toMatchObject({
       from: 0,
       to: 1,

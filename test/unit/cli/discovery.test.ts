@@ -70,6 +70,7 @@ describe('resolving', () => {
   it('takes a context for the cluster that it points at, but not for a namesake', async () => {
     const withContext = (host) => world({ aks: { s: [prod] }, kube: { file: [cluster('kube:prod', host)] } });
     expect(await resolveCluster(withContext('prod.example'), 'PROD')).toBe(prod.ref);
+    expect(await resolveCluster(withContext('localhost'), 'prod')).toBe(prod.ref);
     await expect(resolveCluster(withContext('other.example'), 'prod')).rejects.toThrow(
       'aks:s/g/prod and kube:prod',
     );

@@ -2,6 +2,7 @@ import { PassThrough } from 'node:stream';
 import { describe, expect, it, vi } from 'vitest';
 import { Interruptions } from '../../../src/cli/interruptions';
 import { confirm } from '../../../src/cli/terminal/confirm';
+import { LiveBlock } from '../../../src/cli/terminal/live-block';
 import { showProgress } from '../../../src/cli/terminal/progress';
 import { table } from '../../../src/cli/terminal/table';
 import { Terminal } from '../../../src/cli/terminal/terminal';
@@ -117,6 +118,20 @@ it('prints a line for each change in a pipe, and nothing between', async () => {
     return { drawing: () => ['never drawn'], facts: { ready: facts.shift() ?? null } };
   });
   expect(written).toEqual({ stdout: '', stderr: '1/2 Ready\n2/2 Ready\n' });
+});
+
+it('redraws in place, going up by the rows that it used and keeping the top of what is too tall', () => {
+  const writes = [];
+  const block = new LiveBlock({
+    columns: 10,
+    rows: 5,
+    write: (text) => writes.push(text.replaceAll(ESCAPE, '')),
+  });
+  block.draw(['', 'x'.repeat(15), 'clocks', 'cut off']);
+  block.draw(['one']);
+  block.draw([]);
+  expect(writes[0]).toMatch(/clocks\n\[J$/);
+  expect(writes.slice(1)).toEqual(['\r[4A[2Kone\n[J', '\r[1A[J']);
 });
 
 describe('signals', () => {
