@@ -64,6 +64,7 @@ function inSandbox(host: Host, { url, token, caPem }: SandboxAddress): Host {
       POOLWATCH_AZURE_TOKEN: token,
       POOLWATCH_GKE_ENDPOINT: url,
       POOLWATCH_GKE_TOKEN: token,
+      POOLWATCH_KUBE_TOKEN: token,
     },
     transport: (request) => direct({ ...request, tls: request.tls ?? { ca: caPem } }),
   };
