@@ -11,7 +11,7 @@ import { parseJson, readAs, statusError } from './status';
 
 const ANSWER_SECONDS = 30;
 /** Real nodes weigh up to 20 KB, and a page is parsed in one go. */
-const PAGE_SIZE = 150;
+const PAGE_SIZE = 100;
 
 export interface KubeRequest {
   path: string;

@@ -7,6 +7,7 @@ import { formatDuration } from '../core/time/duration';
 import { secondsBetween } from '../core/time/elapsed';
 import type { KubeApi } from './api';
 import { readBlockers } from './budgets';
+import { conditionOf, conditionsSchema, metadataSchema } from './objects';
 import { isEvictable, podsOn, type Pod } from './pods';
 import { BUDGET_BLOCKS } from './status';
 
@@ -14,6 +15,11 @@ const EVICTIONS_AT_ONCE = 8;
 const LONGEST_ROUND_SECONDS = 5;
 const CORDON_ATTEMPTS = 4;
 const PODS_NAMED = 5;
+
+const nodeStatusSchema = z.object({
+  metadata: metadataSchema,
+  status: z.object({ conditions: conditionsSchema }).prefault({}),
+});
 
 interface Refusal {
   pod: Pod;
@@ -85,6 +91,23 @@ async function blockedError(api: KubeApi, refusals: Refusal[], when: string, sig
   });
 }
 
+async function isSilent(api: KubeApi, name: string, signal: AbortSignal): Promise<boolean> {
+  const query = { fieldSelector: `metadata.name=${name}` };
+  const nodes = await api.list({ path: '/api/v1/nodes', query, signal }, nodeStatusSchema);
+  const node = nodes.find(({ metadata }) => metadata.name === name);
+  return conditionOf(node?.status.conditions ?? [], 'Ready')?.status === 'Unknown';
+}
+
+/** A kubelet that has gone silent never confirms that an evicted pod has stopped, so those are not awaited. */
+async function podsToAwait(api: KubeApi, nodes: string[], signal: AbortSignal): Promise<Pod[]> {
+  const pods = (await podsOn(api, nodes, signal)).filter(isEvictable);
+  if (!pods.every(({ terminating }) => terminating)) return pods;
+  for (const node of new Set(pods.flatMap((pod) => pod.node ?? []))) {
+    if (!(await isSilent(api, node, signal))) return pods;
+  }
+  return [];
+}
+
 export async function drainNodes(
   api: KubeApi,
   nodes: string[],
@@ -97,7 +120,7 @@ export async function drainNodes(
     const last = secondsBetween(start, clock.now()) >= seconds;
     let asked: (number | undefined)[];
     try {
-      const pods = (await podsOn(api, nodes, signal)).filter(isEvictable);
+      const pods = await podsToAwait(api, nodes, signal);
       if (pods.length === 0) return;
       const staying = pods.filter(({ terminating }) => !terminating);
       const refusals = (

@@ -128,6 +128,17 @@ describeWith(missingApiserver, 'the client on a real kube-apiserver', () => {
     expect(await hands.podsOn('guarded')).toEqual([]);
   });
 
+  it('waits for an evicted pod to stop, unless its kubelet has gone silent', async () => {
+    await hands.addNode('dying');
+    await hands.addPod('slow-1', 'dying', { grace: 30 });
+    await expect(drain('dying', 1)).rejects.toThrow(/had not stopped.*default\/slow-1/);
+    await apiserver.request('PATCH', '/api/v1/nodes/dying/status', {
+      status: { conditions: [{ type: 'Ready', status: 'Unknown' }] },
+    });
+    await drain('dying', 60);
+    expect(await hands.podsOn('dying')).toEqual(['slow-1']);
+  });
+
   it('names both budgets of a pod that has two', async () => {
     await hands.addPod('twice-1', 'doubly');
     await hands.addBudget('first', { matchLabels: { app: 'twice' } });

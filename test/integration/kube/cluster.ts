@@ -29,7 +29,7 @@ export function handsOn({ request }) {
     async addPod(
       name,
       nodeName,
-      { owner = 'ReplicaSet', phase = 'Running', ready = 'True', annotations = {} } = {},
+      { owner = 'ReplicaSet', phase = 'Running', ready = 'True', annotations = {}, grace = 0 } = {},
     ) {
       const app = name.split('-')[0];
       const ownerReferences = owner
@@ -37,7 +37,11 @@ export function handsOn({ request }) {
         : [];
       await request('POST', pods, {
         metadata: { name, labels: { app }, annotations, ownerReferences },
-        spec: { nodeName, terminationGracePeriodSeconds: 0, containers: [{ name: 'main', image: 'none' }] },
+        spec: {
+          nodeName,
+          terminationGracePeriodSeconds: grace,
+          containers: [{ name: 'main', image: 'none' }],
+        },
       });
       await hands.setPod(name, { phase, conditions: [{ type: 'Ready', status: ready }] });
     },

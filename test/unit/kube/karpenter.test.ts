@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { attach } from '../../../src/core/operations/attach';
+import { startRecording } from '../../../src/core/recording/recorder';
 import { SUBSCRIPTION } from '../../../src/sandbox/azure/seeds';
 import { simulate } from '../../support/simulation';
 
@@ -154,6 +155,18 @@ describe('the default clusters', () => {
     relieve();
     await sim.advance(120);
     expect(await actual()).toBe(3);
+  });
+
+  it("records a dynamic pool's growth and its pods' wait", async () => {
+    const sim = simulate();
+    const recording = await sim.run(startRecording(sim.engine.operations, 'kube:batch', {}));
+    sim.control.addLoad('batch', 'general', 2);
+    await sim.advance(180);
+    const records = await sim.run(recording.stop({ wait: true }));
+    expect(records).toMatchObject([
+      { pool: 'general', outcome: 'succeeded', nodes: { state: 'done', ready: 5 } },
+    ]);
+    expect(recording.podWait().healthy).toMatchObject([{ pool: 'general', pods: 4 }]);
   });
 
   it('scales beneath AKS, with the access and the node watch of that cluster', async () => {

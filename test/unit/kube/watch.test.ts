@@ -41,7 +41,7 @@ describe('a healthy watch', () => {
     expect(names(changed)).toEqual(['new']);
     expect(seen).toMatchObject({ live: true, since: seen.at, allowance: 0.1 });
     expect(seen.at.wall - rig.createdAt.get('new')).toBeCloseTo(0.02, 4);
-    expect(rig.requests[0].url).toBe('https://kube.invalid/prefix/api/v1/nodes?limit=150');
+    expect(rig.requests[0].url).toBe('https://kube.invalid/prefix/api/v1/nodes?limit=100');
   });
 
   it('stays live across heartbeats without listing again', async () => {
