@@ -1,0 +1,126 @@
+import { providerIdOf, type Cluster, type ClusterRef } from '../../core/pools/cluster';
+import { sameName } from '../../core/text';
+import type { Engine } from '../../engine/engine';
+import type { App } from '../app';
+import { isSandbox } from '../engines';
+import { contextValueOf, qualified } from '../names';
+import { linkKey } from '../preferences';
+import type { Target } from '../target';
+import { dotted, iconOf, tooltipOf } from '../tooltip';
+import { noteRow, problemRow, type Row } from '../tree-slot';
+import type { LiveCluster } from './live-cluster';
+import { poolRow } from './pool-rows';
+import { CLUSTER_NOUNS } from './scopes';
+import { unusual } from './wording';
+
+export type ClusterPlace = 'listed' | 'pinned' | 'sandbox' | 'nested';
+
+interface ClusterSource {
+  engine: Engine;
+  ref: ClusterRef;
+  name: string;
+  place: ClusterPlace;
+  /** As last read or listed. A pinned cluster is unknown until it is opened. */
+  known(): Cluster | undefined;
+  open(path: string): LiveCluster;
+  nested(ref: ClusterRef): Row;
+}
+
+const ICONS: Record<ClusterPlace, string> = {
+  listed: 'cloud',
+  sandbox: 'cloud',
+  pinned: 'pinned',
+  nested: 'rocket',
+};
+
+export function clusterRow(app: App, source: ClusterSource): Row {
+  const { engine, ref, place } = source;
+  const target = { cluster: ref, sandbox: isSandbox(engine) };
+  const provider = providerIdOf(ref);
+  const noun = provider && CLUSTER_NOUNS[provider];
+  const label = place === 'nested' ? `${noun ?? 'More'} pools` : source.name;
+  const context = () => app.preferences.get('links')[linkKey(ref, target.sandbox)];
+  return {
+    key: `${place} ${ref}`,
+    target,
+    async item() {
+      const cluster = source.known();
+      const locked = engine.services.readOnly(ref) !== null;
+      const recording = app.recordings.has(target);
+      const pinned = app.preferences.get('pins').some((pin) => sameName(pin, ref));
+      const creates =
+        !locked &&
+        cluster?.readOnly === null &&
+        (await engine.services.provider(ref)).createOptions.length > 0;
+      return {
+        label,
+        description: dotted(
+          recording && 'recording',
+          place !== 'listed' && place !== 'nested' && noun,
+          place !== 'nested' && cluster?.version,
+          cluster?.region,
+          unusual(cluster?.state),
+          (locked || Boolean(cluster?.readOnly)) && 'read-only',
+        ),
+        iconPath: recording ? iconOf('record', 'charts.red') : iconOf(ICONS[place]),
+        contextValue: contextValueOf([
+          'cluster',
+          creates && 'create',
+          !locked && cluster?.updatable && 'update',
+          recording ? 'recording' : 'recordable',
+          provider !== 'kube' && 'linkable',
+          !target.sandbox && (pinned ? 'pinned' : 'pinnable'),
+        ]),
+      };
+    },
+    tooltip() {
+      const cluster = source.known();
+      return tooltipOf(
+        label,
+        target.sandbox && 'In the sandbox: simulated, not real.',
+        {
+          facts: {
+            Reference: ref,
+            Region: cluster?.region,
+            Kubernetes: cluster?.version,
+            State: cluster?.state,
+            'Linked context': context(),
+          },
+        },
+        engine.services.readOnly(ref) ?? cluster?.readOnly,
+      );
+    },
+    async children(path) {
+      const live = source.open(path);
+      await live.load();
+      return childrenOf(live, target, source);
+    },
+  };
+}
+
+function childrenOf(live: LiveCluster, target: Target, source: ClusterSource): Row[] {
+  const { reading, problem, watches } = live;
+  if (!reading) return [problemRow('cluster', problem, '', target)];
+  const { cluster, pools } = reading;
+  const rows = pools.map((pool) => poolRow({ live, reading, pool, target }));
+  if (pools.length === 0) rows.push(noteRow(cluster.readOnly ?? 'No pools'));
+  if (cluster.nested !== null) rows.push(source.nested(cluster.nested));
+  if (problem !== undefined) rows.unshift(problemRow('cluster', problem, 'Out of date. ', target));
+  else if (watches?.problem !== undefined)
+    rows.push(problemRow('nodes', watches.problem, 'The nodes cannot be watched. ', target));
+  if (watches?.state === 'unlinked' && pools.length > 0) rows.push(linkHint(target));
+  return rows;
+}
+
+function linkHint(target: Target): Row {
+  const title = 'Link a kubeconfig context to time the nodes…';
+  return {
+    key: 'link',
+    target,
+    item: () => ({
+      label: title,
+      iconPath: iconOf('link'),
+      command: { title, command: qualified('linkContext'), arguments: [target] },
+    }),
+  };
+}

@@ -1,0 +1,211 @@
+import * as vscode from 'vscode';
+import { providerIdOf, shortName, type Cluster, type ClusterRef, type Scope } from '../../core/pools/cluster';
+import { clustersOf, describeProblem, listClusters } from '../../engine/discovery';
+import type { Engine } from '../../engine/engine';
+import type { App } from '../app';
+import { isSandbox } from '../engines';
+import { contextValueOf } from '../names';
+import { linkKey } from '../preferences';
+import { iconOf, tooltipOf } from '../tooltip';
+import { noteRow, problemRow, type Row, type TreeSlot } from '../tree-slot';
+import { clusterRow, type ClusterPlace } from './cluster-rows';
+import { LiveCluster } from './live-cluster';
+import { CLUSTER_NOUNS, SCOPE_KINDS } from './scopes';
+
+const byName = (a: Cluster, b: Cluster) => a.name.localeCompare(b.name);
+
+/** The Clusters view. Its top rows come from memory, and a row's children are read when it is opened. */
+export class ClustersTree implements vscode.Disposable {
+  private readonly live = new Map<string, { cluster: LiveCluster; paths: Set<string> }>();
+  private readonly lists = new Map<string, Promise<Cluster[]>>();
+  private sandboxList: ReturnType<typeof listClusters> | undefined;
+
+  constructor(
+    private readonly app: App,
+    private readonly slot: TreeSlot,
+  ) {
+    slot.onDidChangeSight(() => this.updateSight());
+    app.scopes.onDidChange(() => slot.redraw());
+    app.recordings.onDidChange(() => slot.redraw());
+    app.activity.onDidTouch(({ cluster, sandbox, withinSeconds }) =>
+      this.live.get(linkKey(cluster, sandbox))?.cluster.reread(withinSeconds),
+    );
+    app.engines.onDidChange(() => {
+      this.sandboxList = undefined;
+      this.drop(({ engine }) => isSandbox(engine));
+      slot.redraw();
+    });
+  }
+
+  roots(): Row[] {
+    const { engines, preferences, scopes, settings, report } = this.app;
+    settings.check();
+    scopes.discover().catch(report);
+    const known = scopes.known();
+    return [
+      ...(engines.sandbox ? [this.sandboxRow(engines.sandbox)] : []),
+      ...preferences.get('pins').map((ref) => this.clusterRow(engines.real, ref, { place: 'pinned' })),
+      ...known.map((scope) => this.scopeRow(scope, known.length === 1)),
+      ...[...scopes.problems.values()].map(({ provider, message }) =>
+        problemRow(provider, message, `${CLUSTER_NOUNS[provider]}: `),
+      ),
+    ];
+  }
+
+  /** Forgets what was listed, and reads again whatever is in sight. */
+  refresh(): void {
+    this.lists.clear();
+    this.sandboxList = undefined;
+    this.app.scopes.forget();
+    for (const { cluster } of this.live.values()) cluster.reload();
+    this.slot.redraw();
+  }
+
+  redraw(): void {
+    this.slot.redraw();
+  }
+
+  /** Listed once, for the tree and the pickers alike. A failure is tried again after a refresh. */
+  clustersOf(scope: Scope): Promise<Cluster[]> {
+    const key = `${scope.provider} ${scope.id}`;
+    const list =
+      this.lists.get(key) ??
+      clustersOf(this.app.engines.real.services, scope).then((found) => found.sort(byName));
+    this.lists.set(key, list);
+    return list;
+  }
+
+  sandboxClusters(engine: Engine): ReturnType<typeof listClusters> {
+    return (this.sandboxList ??= listClusters(engine.services));
+  }
+
+  /** The real clusters that the user has opened in this window. */
+  opened(): Cluster[] {
+    return [...this.live.values()].flatMap(({ cluster }) =>
+      isSandbox(cluster.engine) ? [] : (cluster.reading?.cluster ?? []),
+    );
+  }
+
+  dispose(): void {
+    this.drop(() => true);
+  }
+
+  private sandboxRow(engine: Engine): Row {
+    return {
+      key: 'sandbox',
+      item: () => ({
+        label: 'Sandbox',
+        description: 'simulated clouds',
+        tooltip:
+          'Simulated clouds on this machine. Nothing here is real or billed, and it is gone when the window closes.',
+        iconPath: iconOf('beaker'),
+        contextValue: contextValueOf(['sandbox']),
+        collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
+      }),
+      children: async () => {
+        const { clusters, problems } = await this.sandboxClusters(engine);
+        // Each cloud cluster has a context too, which would only repeat it.
+        const repeats = (context: Cluster) =>
+          providerIdOf(context.ref) === 'kube' &&
+          clusters.some((other) => other !== context && other.name === context.name);
+        return [
+          ...clusters
+            .filter((cluster) => !repeats(cluster))
+            .map((listed) => this.clusterRow(engine, listed.ref, { place: 'sandbox', listed })),
+          ...problems.map((problem) => problemRow(problem.provider, describeProblem(problem))),
+        ];
+      },
+    };
+  }
+
+  private scopeRow(scope: Scope, alone: boolean): Row {
+    const {
+      icon = 'folder',
+      noun,
+      also,
+    } = SCOPE_KINDS.find(({ provider }) => provider === scope.provider) ?? {};
+    const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
+    const tenants = () => this.app.preferences.get('tenants');
+    const folder = also && {
+      key: also.provider,
+      item: () => ({
+        label: also.label,
+        iconPath: iconOf('folder'),
+        contextValue: contextValueOf(['scope']),
+      }),
+      children: () => this.listed({ ...scope, provider: also.provider }, `No ${also.label.toLowerCase()}`),
+    };
+    return {
+      key: `${scope.provider} ${scope.id}`,
+      item: () => ({
+        label: scope.name,
+        description: noun,
+        iconPath: iconOf(icon),
+        contextValue: contextValueOf(['scope']),
+        collapsibleState: alone ? Expanded : Collapsed,
+      }),
+      tooltip: () =>
+        tooltipOf(scope.name, {
+          facts: {
+            ID: scope.id,
+            Tenant: tenants().find(({ id }) => id === scope.tenant)?.name ?? scope.tenant,
+          },
+        }),
+      children: async () => [...(await this.listed(scope, 'No clusters')), ...(folder ? [folder] : [])],
+    };
+  }
+
+  private async listed(scope: Scope, whenEmpty: string): Promise<Row[]> {
+    try {
+      const clusters = await this.clustersOf(scope);
+      const rows = clusters.map((listed) =>
+        this.clusterRow(this.app.engines.real, listed.ref, { place: 'listed', listed }),
+      );
+      return rows.length > 0 ? rows : [noteRow(whenEmpty)];
+    } catch (error) {
+      return [problemRow('list', error)];
+    }
+  }
+
+  private clusterRow(
+    engine: Engine,
+    ref: ClusterRef,
+    { place, listed }: { place: ClusterPlace; listed?: Cluster },
+  ): Row {
+    const key = linkKey(ref, isSandbox(engine));
+    return clusterRow(this.app, {
+      engine,
+      ref,
+      place,
+      known: () => this.live.get(key)?.cluster.reading?.cluster ?? listed,
+      name: listed?.name ?? shortName(ref),
+      open: (path) => this.open(engine, ref, path),
+      nested: (nested) => this.clusterRow(engine, nested, { place: 'nested' }),
+    });
+  }
+
+  /** One cluster can be on several rows, pinned and listed, which share it. */
+  private open(engine: Engine, ref: ClusterRef, path: string): LiveCluster {
+    const key = linkKey(ref, isSandbox(engine));
+    const paths = this.live.get(key)?.paths ?? new Set<string>();
+    const cluster =
+      this.live.get(key)?.cluster ??
+      new LiveCluster(engine, ref, () => paths.forEach((each) => this.slot.redraw(each)), this.app.report);
+    this.live.set(key, { cluster, paths: paths.add(path) });
+    this.updateSight();
+    return cluster;
+  }
+
+  private updateSight(): void {
+    for (const { cluster, paths } of this.live.values())
+      cluster.setInSight([...paths].some((path) => this.slot.isOpen(path)));
+  }
+
+  private drop(which: (cluster: LiveCluster) => boolean): void {
+    for (const [key, { cluster }] of this.live) {
+      if (!which(cluster)) continue;
+      cluster.setInSight(false);
+      this.live.delete(key);
+    }
+  }
+}

@@ -1,0 +1,159 @@
+import pLimit from 'p-limit';
+import type { Cluster, ClusterRef } from '../../core/pools/cluster';
+import { healthOf } from '../../core/pools/health';
+import { overviewOf, readPoolDetails, type PoolDetails, type PoolOverview } from '../../core/pools/overview';
+import type { Health, Pool } from '../../core/pools/pool';
+import type { Provider } from '../../core/pools/provider';
+import type { Engine } from '../../engine/engine';
+import { Throttle } from '../throttle';
+import { ClusterWatches } from './cluster-watches';
+
+const REREAD_SECONDS = { idle: 60, changing: 10, afterNodes: 3 };
+const REDRAW_SECONDS = 0.3;
+const UNKNOWN: Health = { status: 'Unknown', reason: null, message: null };
+
+export interface Reading {
+  provider: Provider;
+  cluster: Cluster;
+  pools: Pool[];
+  health: Map<string, Health>;
+}
+
+/** One cluster as the tree shows it. It watches and reads again only while it is in sight. */
+export class LiveCluster {
+  private readonly details = new Map<
+    string,
+    { of: Pool; loading: Promise<PoolDetails>; value?: PoolDetails }
+  >();
+  private readonly fewAtOnce = pLimit(4);
+  private readonly rereads: Throttle;
+  private readonly redraws: Throttle;
+  private loading: Promise<void> | undefined;
+  private inSight = false;
+
+  reading: Reading | undefined;
+  /** Why the last read failed. */
+  problem: unknown;
+  watches: ClusterWatches | undefined;
+
+  constructor(
+    readonly engine: Engine,
+    readonly ref: ClusterRef,
+    redraw: () => void,
+    private readonly onError: (error: unknown) => void,
+  ) {
+    this.rereads = new Throttle(() => this.read(), onError);
+    this.redraws = new Throttle(redraw, onError);
+  }
+
+  /** Resolves at once if it was read before. */
+  async load(): Promise<void> {
+    if (!this.reading && this.problem === undefined) await this.read();
+  }
+
+  setInSight(inSight: boolean): void {
+    if (this.inSight === inSight) return;
+    this.inSight = inSight;
+    if (inSight) return this.reread(0);
+    this.rereads.cancel();
+    this.closeWatches();
+  }
+
+  reread(withinSeconds: number): void {
+    if (this.inSight) this.rereads.within(withinSeconds);
+  }
+
+  /** Also reconnects, since the way to Kubernetes may have changed. */
+  reload(): void {
+    this.closeWatches();
+    this.reread(0);
+  }
+
+  /** A pool's machines and templates cost further calls, so they are read only when asked for, once a reading. */
+  detailsOf({ cluster }: Reading, pool: Pool): Promise<PoolDetails> {
+    const earlier = this.details.get(pool.name);
+    if (earlier?.of === pool) return earlier.loading;
+    const loading = this.fewAtOnce(() => readPoolDetails(this.engine.services, cluster, pool)).then(
+      (value) => {
+        const changed = JSON.stringify(value.machines) !== JSON.stringify(entry.value?.machines ?? null);
+        entry.value = value;
+        if (changed) this.redraw();
+        return value;
+      },
+    );
+    const entry = { of: pool, loading, value: earlier?.value };
+    this.details.set(pool.name, entry);
+    return loading;
+  }
+
+  /** The details read last, while newer ones are fetched in the background. */
+  async latestDetailsOf(reading: Reading, pool: Pool): Promise<PoolDetails> {
+    const known = this.details.get(pool.name)?.value;
+    const loading = this.detailsOf(reading, pool);
+    if (!known) return loading;
+    loading.catch(this.onError);
+    return known;
+  }
+
+  overview({ provider, health }: Reading, pool: Pool): PoolOverview {
+    const details = {
+      machines: null,
+      templates: new Map(),
+      ...this.details.get(pool.name)?.value,
+      health: health.get(pool.name) ?? UNKNOWN,
+    };
+    const nodes = this.watches?.nodesOf(pool.name) ?? null;
+    return overviewOf({ pool, details, nodes }, provider, this.engine.services.settings().startupTaints);
+  }
+
+  private redraw(): void {
+    this.redraws.within(REDRAW_SECONDS);
+  }
+
+  private read(): Promise<void> {
+    return (this.loading ??= this.readNow().finally(() => (this.loading = undefined)));
+  }
+
+  private async readNow(): Promise<void> {
+    const { services } = this.engine;
+    try {
+      const provider = await services.provider(this.ref);
+      const calls = services.pacer.caller();
+      const cluster = await provider.cluster(calls, this.ref);
+      const pools = await provider.pools(calls, cluster.ref);
+      const health = new Map(
+        await Promise.all(pools.map(async (pool) => [pool.name, await healthOf(services, pool)] as const)),
+      );
+      // Machines that nobody asked about since the last reading would only grow stale.
+      for (const [name, { of }] of this.details)
+        if (!this.reading?.pools.includes(of)) this.details.delete(name);
+      this.reading = { provider, cluster, pools, health };
+      this.problem = undefined;
+      this.watch(this.reading);
+    } catch (error) {
+      this.problem = error;
+    }
+    this.redraw();
+    const changing = this.reading?.pools.some(({ activity }) => activity === 'changing');
+    this.reread(changing ? REREAD_SECONDS.changing : REREAD_SECONDS.idle);
+  }
+
+  private watch({ provider, cluster }: Reading): void {
+    if (!this.inSight || (this.watches && this.watches.state !== 'failed')) return;
+    this.closeWatches();
+    this.watches = new ClusterWatches({
+      services: this.engine.services,
+      provider,
+      cluster,
+      pools: () => this.reading?.pools.map(({ name }) => name) ?? [],
+      changed: () => this.redraw(),
+      poolsChanged: () => this.reread(REREAD_SECONDS.afterNodes),
+    });
+    void this.watches.open();
+  }
+
+  private closeWatches(): void {
+    this.watches?.close();
+    this.watches = undefined;
+  }
+}

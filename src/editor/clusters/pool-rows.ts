@@ -1,0 +1,153 @@
+import type * as vscode from 'vscode';
+import { hasSeveralSizes } from '../../core/pools/machines';
+import type { GroupOverview, PoolOverview } from '../../core/pools/overview';
+import type { Bounds, NodeTemplate, Pool, PoolAction } from '../../core/pools/pool';
+import { contextValueOf } from '../names';
+import type { Target } from '../target';
+import { dotted, iconOf, tooltipOf, type Block } from '../tooltip';
+import type { Row } from '../tree-slot';
+import type { LiveCluster, Reading } from './live-cluster';
+import { memberRows } from './member-rows';
+import { countsOf, unusual } from './wording';
+
+export interface PoolSource {
+  live: LiveCluster;
+  reading: Reading;
+  pool: Pool;
+  target: Target;
+}
+
+/** The actions that the pool allows and that neither its cluster nor the user's settings forbid. */
+export function allowed({ live, reading, pool }: PoolSource, among?: PoolAction[]): PoolAction[] {
+  if (reading.cluster.readOnly !== null || live.engine.services.readOnly(reading.cluster.ref) !== null)
+    return [];
+  return (among ?? (Object.keys(pool.actions) as PoolAction[])).filter(
+    (action) => pool.actions[action] === true,
+  );
+}
+
+const boundsOf = (bounds: Bounds | null) => bounds && `autoscale ${bounds.min}–${bounds.max}`;
+
+function badgeOf({ activity }: Pool, { health, ready, desired }: PoolOverview): vscode.ThemeIcon {
+  if (health.status === 'False' || activity === 'failed') return iconOf('error', 'list.errorForeground');
+  if (activity === 'changing') return iconOf('sync~spin', 'charts.blue');
+  if (ready !== null && desired !== null && ready < desired)
+    return iconOf('warning', 'list.warningForeground');
+  return health.status === 'True' ? iconOf('pass', 'testing.iconPassed') : iconOf('server');
+}
+
+function templateBlock(template: NodeTemplate | null): Block {
+  if (!template) return null;
+  const { size, cpus, memoryGiB, gpus, os, zones, labels, taints } = template;
+  const listed = (items: string[]) => items.join(', ') || 'none';
+  return {
+    heading: 'A new node would have',
+    lines: Object.entries({
+      Size: size,
+      CPUs: cpus,
+      Memory: memoryGiB === null ? null : `${memoryGiB} GiB`,
+      GPUs: gpus,
+      OS: os,
+      Zones: listed(zones),
+      Labels: listed(Object.entries(labels).map(([key, value]) => `${key}=${value}`)),
+      Taints: listed(taints),
+    }).map(([name, value]) => `${name}: ${value ?? 'unknown'}`),
+  };
+}
+
+/** A tooltip is worth showing even when the machines or the size catalogue cannot be read. */
+async function detailedOverview({ live, reading, pool }: PoolSource): Promise<PoolOverview> {
+  await live.latestDetailsOf(reading, pool).catch(() => undefined);
+  return live.overview(reading, pool);
+}
+
+async function poolTooltip(source: PoolSource): Promise<vscode.MarkdownString> {
+  const { pool } = source;
+  const { desired, actual, ready, running, health, healthChecks, template } = await detailedOverview(source);
+  return tooltipOf(
+    pool.name,
+    source.target.sandbox && 'In the sandbox: simulated, not real.',
+    {
+      facts: {
+        Nodes: dotted(
+          `${desired ?? 'unknown'} asked for`,
+          actual !== null && `${actual} exist`,
+          running != null && `${running} running`,
+          ready !== null && `${ready} Ready`,
+        ),
+        Size: pool.groups.map(({ size }) => size).join(', '),
+        Kind: dotted(
+          pool.system && 'system',
+          pool.spot && 'spot',
+          pool.orchestration,
+          pool.os,
+          boundsOf(pool.autoscale),
+        ),
+        Zones: pool.zones.join(', '),
+        Kubernetes: pool.version,
+        Image: pool.image,
+        State: dotted(pool.state, pool.stateMessage),
+        'Registration health': dotted(health.status, health.reason, health.message),
+      },
+    },
+    { heading: 'What to check', lines: healthChecks },
+    templateBlock(template),
+    {
+      heading: 'Not possible here',
+      lines: [...new Set(Object.values(pool.actions).filter((reason) => reason !== true))],
+    },
+  );
+}
+
+function groupRow(source: PoolSource, group: GroupOverview): Row {
+  const { size } = group;
+  return {
+    key: `size ${size.toLowerCase()}`,
+    target: { ...source.target, size },
+    item: () => ({
+      label: size,
+      description: dotted(countsOf(group), boundsOf(group.autoscale)),
+      iconPath: iconOf('chip'),
+      contextValue: contextValueOf(allowed(source, ['scale', 'autoscale', 'remove-size'])),
+    }),
+    async tooltip() {
+      const { groups } = await detailedOverview(source);
+      const { desired, actual, ready, template } = groups.find((other) => other.size === size) ?? group;
+      return tooltipOf(
+        size,
+        { facts: { 'Asked for': desired, Exist: actual, Ready: ready } },
+        templateBlock(template),
+      );
+    },
+    children: () => memberRows(source, allowed(source, ['remove-machines']), size),
+  };
+}
+
+export function poolRow(of: PoolSource): Row {
+  const { live, reading, pool } = of;
+  const source = { ...of, target: { ...of.target, pool: pool.name } };
+  // A scale set's row counts its instances, which only their list tells.
+  if (pool.orchestration) void detailedOverview(source);
+  const overview = live.overview(reading, pool);
+  return {
+    key: `pool ${pool.name}`,
+    target: source.target,
+    item: () => ({
+      label: pool.name,
+      description: dotted(
+        countsOf(overview),
+        overview.health.status === 'False' && 'unhealthy',
+        unusual(pool.state),
+        boundsOf(pool.autoscale),
+        pool.version ?? pool.orchestration,
+      ),
+      iconPath: badgeOf(pool, overview),
+      contextValue: contextValueOf(['pool', pool.activity === 'changing' && 'changing', ...allowed(source)]),
+    }),
+    tooltip: () => poolTooltip(source),
+    children: () =>
+      hasSeveralSizes(pool)
+        ? overview.groups.map((group) => groupRow(source, group))
+        : memberRows(source, allowed(source, ['remove-machines'])),
+  };
+}

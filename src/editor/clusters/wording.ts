@@ -1,0 +1,22 @@
+import type { PoolOverview } from '../../core/pools/overview';
+import { plural } from '../../core/text';
+
+/** A cloud's word for "all is well" would only crowd the row. */
+export function unusual(state: string | null | undefined): string | null {
+  return state && !/^(succeeded|running|ready)$/i.test(state) ? state : null;
+}
+
+/** "3/5 Ready", or as much of it as is known, with the machines that exist where they are not as asked. */
+export function countsOf({
+  desired,
+  actual,
+  ready,
+  running,
+}: Pick<PoolOverview, 'desired' | 'actual' | 'ready' | 'running'>): string {
+  const total = desired ?? actual;
+  const outOf = total === null ? '' : `/${total}`;
+  const existing = actual !== null && actual !== total && actual !== ready ? `, ${actual} exist` : '';
+  if (ready !== null) return `${ready}${outOf} Ready${existing}`;
+  if (running != null) return `${running}${outOf} running${existing}`;
+  return total === null ? '' : `${plural(total, 'node')}${existing}`;
+}

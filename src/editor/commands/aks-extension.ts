@@ -1,0 +1,54 @@
+import * as vscode from 'vscode';
+import { z } from 'zod';
+import { invalid } from '../../core/errors';
+import { shortName } from '../../core/pools/cluster';
+import { refFromResourceId } from '../../engine/discovery';
+import type { App } from '../app';
+import { isSandbox } from '../engines';
+import { pick, type Choice } from '../input/ask';
+import { chooseCluster } from '../input/places';
+import type { CommandName } from '../names';
+import { execute } from '../notify';
+import type { Target } from '../target';
+
+/** The AKS extension's rows are in the Kubernetes extension's Cloud Explorer, whose API unwraps them. */
+const KUBERNETES_EXTENSION = 'ms-kubernetes-tools.vscode-kubernetes-tools';
+
+interface ApiBroker {
+  get(component: 'cloudexplorer', version: 'v1'): { api?: { resolveCommandTarget(row: unknown): unknown } };
+}
+
+const aksCluster = z.object({
+  cloudResource: z.object({ nodeType: z.literal('cluster'), armId: z.string() }),
+});
+
+const OPERATIONS: Choice<CommandName>[] = [
+  { label: 'Scale a pool', icon: 'unfold', value: 'scale' },
+  { label: 'Create a pool', icon: 'add', value: 'create' },
+  { label: 'Upgrade a pool', icon: 'versions', value: 'upgrade' },
+  { label: 'Delete a pool', icon: 'trash', value: 'delete' },
+  { label: 'Attach to a running operation', icon: 'plug', value: 'attach' },
+  { label: 'Record the changes that others make', icon: 'record', value: 'startRecording' },
+  { label: 'Pin the cluster in Poolwatch', icon: 'pin', value: 'pin' },
+];
+
+export function isCloudExplorerRow(argument: unknown): boolean {
+  return typeof argument === 'object' && argument !== null && 'nodeType' in argument;
+}
+
+export async function targetOfCloudExplorerRow(row: unknown): Promise<Target> {
+  const broker = await vscode.extensions.getExtension<ApiBroker>(KUBERNETES_EXTENSION)?.activate();
+  const { data } = aksCluster.safeParse(broker?.get('cloudexplorer', 'v1').api?.resolveCommandTarget(row));
+  const cluster = data && refFromResourceId(data.cloudResource.armId);
+  if (!cluster) throw invalid('That row is not an AKS cluster. Use the Poolwatch view instead.');
+  return { cluster };
+}
+
+export async function timeOperation(app: App, target: Target): Promise<void> {
+  const { engine, ref } = await chooseCluster(app, target, 'Time an operation');
+  const command = await pick(OPERATIONS, {
+    title: `Time an operation on ${shortName(ref)}`,
+    prompt: 'Choose what to time',
+  });
+  await execute(command, { cluster: ref, sandbox: isSandbox(engine) });
+}

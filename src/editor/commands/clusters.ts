@@ -1,0 +1,156 @@
+import pLimit from 'p-limit';
+import * as vscode from 'vscode';
+import { invalid } from '../../core/errors';
+import { shortName, type ClusterRef } from '../../core/pools/cluster';
+import { plural, sameName } from '../../core/text';
+import { matchKubeconfig } from '../../engine/discovery';
+import { examine } from '../../engine/doctor';
+import type { App } from '../app';
+import { isSandbox } from '../engines';
+import { pick, pickMany, type, waiting } from '../input/ask';
+import { chooseCluster, referenceFrom } from '../input/places';
+import { VIEWS } from '../names';
+import { linkKey } from '../preferences';
+import type { Target } from '../target';
+import { dotted } from '../tooltip';
+
+const MARKS = { ok: '✓ ok     ', warning: '! warning', failed: '✗ failed ' };
+
+async function addPins(app: App, refs: ClusterRef[]): Promise<void> {
+  const pins = app.preferences.get('pins');
+  await app.preferences.set('pins', [
+    ...pins,
+    ...refs.filter((ref) => !pins.some((other) => sameName(other, ref))),
+  ]);
+  app.clusters.redraw();
+  await vscode.commands.executeCommand(`${VIEWS.clusters}.focus`);
+}
+
+export async function pin(app: App, target: Target): Promise<void> {
+  const { engine, ref } = await chooseCluster(app, target, 'Pin a cluster');
+  if (isSandbox(engine))
+    throw invalid('A sandbox cluster is gone when the window closes, so it cannot be pinned.');
+  await addPins(app, [ref]);
+}
+
+export async function unpin(app: App, target: Target): Promise<void> {
+  const pins = app.preferences.get('pins');
+  const choices = pins.map((value) => ({ label: shortName(value), description: value, value }));
+  const ref =
+    target.cluster ??
+    (await pick(choices, {
+      title: 'Unpin a cluster',
+      prompt: 'Choose a cluster',
+      whenEmpty: 'No cluster is pinned.',
+    }));
+  await app.preferences.set(
+    'pins',
+    pins.filter((other) => !sameName(other, ref)),
+  );
+  app.clusters.redraw();
+}
+
+/** Needs rights on that one cluster only. */
+export async function addCluster(app: App): Promise<void> {
+  const ref = await type(
+    {
+      title: 'Add a cluster',
+      prompt: 'Paste an Azure resource ID or portal link, or a reference.',
+      example: '/subscriptions/…/managedClusters/NAME or gke:PROJECT/LOCATION/NAME',
+    },
+    (text) => {
+      const found = referenceFrom(text);
+      if (found !== null) return found;
+      throw invalid(
+        'Give a resource ID, or aks:SUBSCRIPTION/GROUP/NAME, gke:PROJECT/LOCATION/NAME, vmss:SUBSCRIPTION/GROUP or kube:CONTEXT.',
+      );
+    },
+  );
+  const { services } = app.engines.real;
+  const cluster = await waiting(`Reading ${shortName(ref)}`, async (signal) =>
+    (await services.provider(ref)).cluster(services.pacer.caller({ signal }), ref),
+  );
+  await addPins(app, [cluster.ref]);
+}
+
+export async function findClusters(app: App): Promise<void> {
+  const { matches, failed } = await waiting('Looking for the clusters of your kubeconfig', async (signal) => {
+    await app.scopes.discover();
+    const lists = await pLimit(8).map(app.scopes.known(), (scope) =>
+      signal.aborted ? null : app.clusters.clustersOf(scope).catch(() => null),
+    );
+    const clusters = lists.flatMap((list) => list ?? []);
+    return {
+      matches: await matchKubeconfig(app.engines.real.services, clusters, signal),
+      failed: lists.filter((list) => !list).length,
+    };
+  });
+  const unread = failed > 0 ? ` ${plural(failed, 'row')} of the Clusters view could not be read.` : '';
+  const refs = await pickMany(
+    matches.map(({ cluster, contexts }) => ({
+      label: cluster.name,
+      description: `context ${contexts.join(', ')}`,
+      detail: cluster.ref,
+      picked: true,
+      value: cluster.ref,
+    })),
+    {
+      title: 'Clusters of your kubeconfig',
+      prompt: `Choose those to pin.${unread}`,
+      whenEmpty: `No context of your kubeconfig points at a cluster in the subscriptions and projects that are shown.${unread}`,
+    },
+  );
+  await addPins(app, refs);
+}
+
+export async function linkContext(app: App, target: Target): Promise<void> {
+  const { engine, ref } = await chooseCluster(app, target, 'Link a kubeconfig context');
+  const { services } = engine;
+  const key = linkKey(ref, isSandbox(engine));
+  const { [key]: linked, ...others } = app.preferences.get('links');
+  const contexts = await (await services.connector()).contexts();
+  const context = await pick<string | undefined>(
+    [
+      ...contexts.map(({ name, server, current }) => ({
+        label: name,
+        description: dotted(name === linked && 'linked', current && 'current', server),
+        icon: 'link',
+        picked: name === linked,
+        value: name,
+      })),
+      ...(linked === undefined
+        ? []
+        : [{ label: 'No context', description: 'remove the link', icon: 'close', value: undefined }]),
+    ],
+    {
+      title: `Link a context to ${shortName(ref)}`,
+      prompt: 'Choose the context that reaches its nodes',
+      whenEmpty:
+        'Your kubeconfig has no contexts. Add one, or name another file in the setting poolwatch.kubeconfig.',
+    },
+  );
+  await app.preferences.set('links', context === undefined ? others : { ...others, [key]: context });
+  app.clusters.refresh();
+}
+
+export async function copyReference(app: App, target: Target): Promise<void> {
+  await vscode.env.clipboard.writeText((await chooseCluster(app, target, 'Copy a reference')).ref);
+}
+
+export async function doctor(app: App, target: Target): Promise<void> {
+  const { engine, ref } = await chooseCluster(app, target, 'Check access');
+  const { ok, checks } = await waiting(`Checking access to ${shortName(ref)}`, (signal) =>
+    examine(engine.services, ref, { signal }),
+  );
+  const indent = ' '.repeat(MARKS.ok.length + 2);
+  await app.documents.show(`Access to ${shortName(ref)}`, [
+    `Access to ${ref}${isSandbox(engine) ? ' (sandbox)' : ''}`,
+    ok ? 'No check failed.' : 'Some checks failed. Each says what to do.',
+    ...checks.flatMap(({ status, name, detail, fix }) => [
+      '',
+      `${MARKS[status]}  ${name}`,
+      `${indent}${detail}`,
+      ...(fix ? [`${indent}Fix: ${fix}`] : []),
+    ]),
+  ]);
+}

@@ -1,0 +1,73 @@
+import * as vscode from 'vscode';
+import type { Running } from '../../core/operations/operations';
+import { describePlan, type PlanOptions } from '../../core/operations/plan';
+import type { Change } from '../../core/pools/change';
+import { shortName } from '../../core/pools/cluster';
+import { titleOf, verdictOf } from '../../core/timing/verdict';
+import type { App } from '../app';
+import { confirm, waiting } from '../input/ask';
+import type { ClusterChoice } from '../input/places';
+import { notify } from '../notify';
+import { setting, timingOptions } from '../settings';
+import type { Target } from '../target';
+
+const VERBS: Record<Change['action'], string> = {
+  create: 'Create',
+  scale: 'Scale',
+  autoscale: 'Apply',
+  'add-size': 'Add',
+  'remove-size': 'Remove',
+  'remove-machines': 'Remove',
+  upgrade: 'Upgrade',
+  delete: 'Delete',
+  update: 'Update',
+};
+
+/** The way of every change: plan, confirm, start, show. */
+export async function perform(
+  app: App,
+  { engine, ref }: ClusterChoice,
+  change: Change,
+  options: PlanOptions = {},
+): Promise<void> {
+  const plan = await waiting(`Checking the change to ${shortName(ref)}`, (signal) =>
+    engine.plan(ref, change, { ...timingOptions(), ...options, signal }),
+  );
+  await confirm(describePlan(plan), VERBS[change.action]);
+  await follow(app, await engine.operations.start(plan));
+}
+
+/** Opens the timing panel, and announces the end if that is then out of sight. */
+export async function follow(app: App, { id, done }: Running): Promise<void> {
+  done
+    .then((record) => {
+      const [title, verdict] = [titleOf(record), verdictOf(record)];
+      app.log.info(`${title} on ${record.cluster}, ${record.outcome}: ${verdict}`);
+      if (record.outcome !== 'interrupted')
+        announceEnd(
+          { title, sentence: verdict, failed: record.outcome === 'failed', sandbox: record.sandbox },
+          { id },
+        );
+    })
+    .catch(app.report);
+  await app.panels.open({ view: 'timing', id });
+}
+
+export function announceEnd(
+  {
+    title,
+    sentence,
+    failed,
+    sandbox,
+  }: { title: string; sentence: string; failed: boolean; sandbox: boolean },
+  target: Target,
+): void {
+  const wanted = setting('notifications');
+  const inSight = vscode.window.tabGroups.all.some(
+    ({ activeTab }) => activeTab?.input instanceof vscode.TabInputWebview && activeTab.label.includes(title),
+  );
+  if (inSight || wanted === 'off' || (wanted === 'failures' && !failed)) return;
+  notify(failed ? 'Error' : 'Information', `${title}${sandbox ? ' (sandbox)' : ''}: ${sentence}`, {
+    Show: ['showOperation', target],
+  });
+}

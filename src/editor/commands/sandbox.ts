@@ -1,0 +1,59 @@
+import * as vscode from 'vscode';
+import { findPool } from '../../core/operations/rules';
+import { plural } from '../../core/text';
+import { DEMO } from '../../engine/sandbox';
+import type { App } from '../app';
+import { confirm } from '../input/ask';
+import { VIEWS } from '../names';
+import { follow } from './perform';
+
+export async function startSandbox(app: App): Promise<void> {
+  await app.engines.of(true);
+  await vscode.commands.executeCommand(`${VIEWS.clusters}.focus`, { preserveFocus: true });
+}
+
+/** Asks nothing, since nothing in the sandbox is real. */
+export async function trySandbox(app: App): Promise<void> {
+  const engine = await app.engines.of(true);
+  const [under] = engine.operations.running();
+  if (under && (await engine.operations.view(under.id)).record.pool === DEMO.pool)
+    return app.panels.open({ view: 'timing', id: under.id });
+
+  const { services } = engine;
+  const provider = await services.provider(DEMO.cluster);
+  const calls = services.pacer.caller();
+  const { desired } = findPool(
+    await provider.pools(calls, DEMO.cluster),
+    DEMO.pool,
+    await provider.cluster(calls, DEMO.cluster),
+  );
+  const plan = await engine.plan(DEMO.cluster, {
+    action: 'scale',
+    pool: DEMO.pool,
+    count: (desired ?? 0) + DEMO.added,
+  });
+  await follow(app, await engine.operations.start(plan));
+  await startSandbox(app);
+}
+
+export async function stopSandbox(app: App): Promise<void> {
+  const engine = app.engines.sandbox;
+  if (!engine) return;
+  const running = engine.operations.running().length;
+  if (running > 0)
+    await confirm(
+      {
+        title: 'Stop the sandbox',
+        details: [`${plural(running, 'simulated operation')} will be cut short.`],
+      },
+      'Stop',
+    );
+  await app.activity.letGo(engine);
+  await Promise.all(
+    app.recordings
+      .all()
+      .filter(({ sandbox }) => sandbox)
+      .map((recorded) => app.recordings.stop(recorded, false)),
+  );
+  await app.engines.stopSandbox();
+}

@@ -1,0 +1,101 @@
+import { attach as attachTo } from '../../core/operations/attach';
+import { shortName } from '../../core/pools/cluster';
+import type { PodWaitReport, PoolWait } from '../../core/recording/pod-wait';
+import { plural } from '../../core/text';
+import { formatDuration } from '../../core/time/duration';
+import type { App } from '../app';
+import { isSandbox } from '../engines';
+import { pick, waiting } from '../input/ask';
+import { chooseCluster, readPool } from '../input/places';
+import { notify } from '../notify';
+import type { Recorded } from '../operations/recordings';
+import { timingOptions } from '../settings';
+import type { Target } from '../target';
+import { follow } from './perform';
+
+export async function attach(app: App, target: Target): Promise<void> {
+  const { engine, ref, pool } = await readPool(app, target, 'Attach');
+  await follow(
+    app,
+    await waiting(`Looking for an operation on ${pool.name}`, (signal) =>
+      attachTo(engine.operations, ref, pool.name, { ...timingOptions(), signal }),
+    ),
+  );
+}
+
+export async function startRecording(app: App, target: Target): Promise<void> {
+  const { engine, ref } = await chooseCluster(app, target, 'Record changes');
+  await waiting(`Starting to record ${shortName(ref)}`, () =>
+    app.recordings.start({ cluster: ref, sandbox: isSandbox(engine) }),
+  );
+}
+
+async function chooseRecording(
+  { recordings }: App,
+  { cluster, sandbox = false }: Target,
+  title: string,
+): Promise<Recorded> {
+  if (cluster !== undefined) return { cluster, sandbox };
+  const all = recordings.all();
+  if (all.length === 1 && all[0]) return all[0];
+  return pick(
+    all.map((value) => ({
+      label: shortName(value.cluster),
+      description: value.sandbox ? 'sandbox' : value.cluster,
+      value,
+    })),
+    {
+      title,
+      prompt: 'Choose a cluster',
+      whenEmpty: 'No cluster is being recorded. Run "Poolwatch: Start Recording Changes" first.',
+    },
+  );
+}
+
+function waitLines({ pool, health, pods, bound, running }: PoolWait): string[] {
+  const spread = (times: PoolWait['running']) =>
+    times
+      ? `median ${formatDuration(times.median)}, p90 ${formatDuration(times.p90)}, max ${formatDuration(times.max)}`
+      : 'not yet';
+  return [
+    `  ${pool}: ${plural(pods, 'pod')}, registration health ${health}`,
+    `    until bound    ${spread(bound)}`,
+    `    until running  ${spread(running)}`,
+  ];
+}
+
+function showReport(
+  app: App,
+  { cluster, sandbox }: Recorded,
+  { healthy, other }: PodWaitReport,
+): Promise<void> {
+  const section = (heading: string, pools: PoolWait[]) => [
+    '',
+    heading,
+    ...(pools.length > 0 ? pools.flatMap(waitLines) : ['  No pod has waited for a new node.']),
+  ];
+  return app.documents.show(`Pod wait in ${shortName(cluster)}`, [
+    `Pod wait in ${cluster}${sandbox ? ' (sandbox)' : ''}`,
+    'From unschedulable until bound and running, for pods that waited for a new node.',
+    ...section('Pools whose registration is healthy', healthy),
+    ...section('Other pools', other),
+  ]);
+}
+
+export async function showPodWait(app: App, target: Target): Promise<void> {
+  const recorded = await chooseRecording(app, target, 'Pod wait');
+  const recording = await app.recordings.get(recorded);
+  if (recording) await showReport(app, recorded, recording.podWait());
+  else
+    notify('Information', `${shortName(recorded.cluster)} is not being recorded.`, {
+      'Start Recording': ['startRecording', recorded],
+    });
+}
+
+/** Pod wait lives only as long as its recording, so it is shown on the way out. */
+export async function stopRecording(app: App, target: Target): Promise<void> {
+  const recorded = await chooseRecording(app, target, 'Stop recording');
+  const report = (await app.recordings.get(recorded))?.podWait();
+  app.recordings.stop(recorded).catch(app.report);
+  if (report && report.healthy.length + report.other.length > 0) await showReport(app, recorded, report);
+}

@@ -1,0 +1,177 @@
+import * as vscode from 'vscode';
+import { invalid, messageOf } from '../../core/errors';
+import { withoutIcons, withoutLinks } from '../outside-text';
+
+/** Every question throws a CancellationError when it is dismissed, which ends its command quietly. */
+
+export interface Choice<T> {
+  label: string;
+  description?: string | null | undefined;
+  detail?: string | null | undefined;
+  icon?: string;
+  picked?: boolean;
+  value: T;
+}
+
+export interface Question {
+  title: string;
+  prompt: string;
+  /** This question's number and how many there are. */
+  step?: [number, number];
+}
+
+interface PickOptions<T> extends Question {
+  /** The error when there is nothing to choose from. */
+  whenEmpty?: string;
+  /** Offers what is typed as a choice of its own. */
+  typed?: (text: string) => Choice<T> | undefined;
+}
+
+type Item<T> = vscode.QuickPickItem & { value: T };
+
+function itemOf<T>({ label, description, detail, icon, picked, value }: Choice<T>): Item<T> {
+  return {
+    label: withoutIcons(label),
+    description: withoutIcons(description ?? ''),
+    detail: detail ? withoutIcons(detail) : undefined,
+    iconPath: icon === undefined ? undefined : new vscode.ThemeIcon(icon),
+    picked,
+    value,
+  };
+}
+
+async function answerOf<T>(
+  input: vscode.QuickInput,
+  { title, step }: Question,
+  listen: (resolve: (value: T) => void, reject: (error: unknown) => void) => void,
+): Promise<T> {
+  Object.assign(input, { title, step: step?.[0], totalSteps: step?.[1], ignoreFocusOut: true });
+  try {
+    return await new Promise<T>((resolve, reject) => {
+      input.onDidHide(() => reject(new vscode.CancellationError()));
+      listen(resolve, reject);
+      input.show();
+    });
+  } finally {
+    input.dispose();
+  }
+}
+
+function choose<T>(
+  choices: Choice<T>[] | Promise<Choice<T>[]>,
+  options: PickOptions<T>,
+  many: boolean,
+): Promise<T[]> {
+  const picker = vscode.window.createQuickPick<Item<T>>();
+  Object.assign(picker, {
+    placeholder: options.prompt,
+    canSelectMany: many,
+    matchOnDescription: true,
+    busy: true,
+  });
+  let listed: Item<T>[] = [];
+  const draw = () => {
+    const text = picker.value.trim();
+    const extra =
+      text === '' || listed.some(({ label }) => label === text) ? undefined : options.typed?.(text);
+    picker.items = extra ? [...listed, { ...itemOf(extra), alwaysShow: true }] : listed;
+  };
+  return answerOf(picker, options, (resolve, reject) => {
+    if (options.typed) picker.onDidChangeValue(draw);
+    picker.onDidAccept(() => {
+      if (many ? !picker.busy : picker.selectedItems.length > 0)
+        resolve(picker.selectedItems.map(({ value }) => value));
+    });
+    Promise.resolve(choices).then((loaded) => {
+      if (loaded.length === 0 && !options.typed)
+        return reject(invalid(options.whenEmpty ?? 'There is nothing to choose from.'));
+      listed = loaded.map(itemOf);
+      draw();
+      const picked = listed.filter((item) => item.picked);
+      if (picked.length > 0) picker[many ? 'selectedItems' : 'activeItems'] = picked;
+      picker.busy = false;
+    }, reject);
+  });
+}
+
+export async function pick<T>(
+  choices: Choice<T>[] | Promise<Choice<T>[]>,
+  options: PickOptions<T>,
+): Promise<T> {
+  return (await choose(choices, options, false))[0] as T;
+}
+
+export function pickMany<T>(
+  choices: Choice<T>[] | Promise<Choice<T>[]>,
+  options: Omit<PickOptions<T>, 'typed'>,
+): Promise<T[]> {
+  return choose(choices, options, true);
+}
+
+/** `parse` runs on each keystroke. What it throws is shown beneath the box, and blocks Enter. */
+export function type<T>(
+  options: Question & { value?: string; example?: string },
+  parse: (text: string) => T,
+): Promise<T> {
+  const box = vscode.window.createInputBox();
+  Object.assign(box, {
+    prompt: withoutLinks(options.prompt),
+    value: options.value ?? '',
+    placeholder: options.example,
+  });
+  const attempt = () => {
+    try {
+      const value = parse(box.value.trim());
+      box.validationMessage = undefined;
+      return { value };
+    } catch (error) {
+      box.validationMessage = withoutLinks(messageOf(error));
+      return undefined;
+    }
+  };
+  return answerOf(box, options, (resolve) => {
+    box.onDidChangeValue(attempt);
+    box.onDidAccept(() => {
+      const parsed = attempt();
+      if (parsed) resolve(parsed.value);
+    });
+  });
+}
+
+/** A modal question. Its text is plain: a dialog has no markup. */
+export async function confirm(
+  { title, details, destructive }: { title: string; details: string[]; destructive?: boolean },
+  verb: string,
+): Promise<void> {
+  const show = destructive ? 'showWarningMessage' : 'showInformationMessage';
+  const answer = await vscode.window[show](
+    withoutLinks(title.endsWith('?') ? title : `${title}?`),
+    { modal: true, detail: details.join('\n') },
+    verb,
+  );
+  if (answer !== verb) throw new vscode.CancellationError();
+}
+
+/** For reading that the user waits on and may call off. */
+export async function waiting<T>(title: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const abort = new AbortController();
+  const result = work(abort.signal);
+  const settled = result.then(
+    () => true,
+    () => true,
+  );
+  // Most reads are over before a notification could be read.
+  if (await Promise.race([settled, new Promise((resolve) => setTimeout(resolve, 700))])) return result;
+  return vscode.window.withProgress(
+    { title: withoutLinks(title), location: vscode.ProgressLocation.Notification, cancellable: true },
+    (_, token) =>
+      new Promise<T>((resolve, reject) => {
+        token.onCancellationRequested(() => {
+          const cancellation = new vscode.CancellationError();
+          abort.abort(cancellation);
+          reject(cancellation);
+        });
+        result.then(resolve, reject);
+      }),
+  );
+}

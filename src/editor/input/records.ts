@@ -1,0 +1,63 @@
+import { readHistory } from '../../core/operations/history';
+import type { RunListing } from '../../core/scenarios/run-view';
+import type { OperationRecord } from '../../core/timing/record';
+import { titleOf } from '../../core/timing/verdict';
+import { runsOf } from '../../engine/runs';
+import type { App } from '../app';
+import { dateText, STATUS_ICONS, summaryOf } from '../operations/wording';
+import type { Target } from '../target';
+import { dotted } from '../tooltip';
+import { pick, type Choice } from './ask';
+
+const MOST_CHOICES = 100;
+
+/** An operation or a run. */
+export interface Entry {
+  id: string;
+  run: boolean;
+}
+
+export function operationChoice(record: OperationRecord): Choice<Entry> {
+  return {
+    label: titleOf(record),
+    description: summaryOf(record),
+    icon: STATUS_ICONS[record.outcome][0],
+    value: { id: record.id, run: false },
+  };
+}
+
+export function runChoice({ id, name, sandbox, status, startedAt }: RunListing): Choice<Entry> {
+  return {
+    label: name,
+    description: dotted(sandbox && 'sandbox', `run ${status}`, dateText(startedAt)),
+    icon: 'run-all',
+    value: { id, run: true },
+  };
+}
+
+export function recentRuns({ engines }: App): Promise<RunListing[]> {
+  return runsOf(engines.real).list({ limit: MOST_CHOICES });
+}
+
+export async function recentChoices(app: App): Promise<Choice<Entry>[]> {
+  const { operations } = await readHistory(
+    app.engines.real.operations,
+    { where: ({ run }) => !run },
+    { limit: MOST_CHOICES },
+  );
+  const dated = [
+    ...operations.map((record) => ({ at: record.startedAt, choice: operationChoice(record) })),
+    ...(await recentRuns(app)).map((run) => ({ at: run.startedAt, choice: runChoice(run) })),
+  ];
+  return dated.sort((a, b) => b.at.localeCompare(a.at)).map(({ choice }) => choice);
+}
+
+export async function chooseEntry(
+  target: Target,
+  title: string,
+  choices: () => Choice<Entry>[] | Promise<Choice<Entry>[]>,
+  whenEmpty = 'The history is empty.',
+): Promise<Entry> {
+  if (target.id !== undefined) return { id: target.id, run: target.run ?? false };
+  return pick(choices(), { title, prompt: 'Choose an operation or a run', whenEmpty });
+}

@@ -1,0 +1,169 @@
+import * as vscode from 'vscode';
+import type { OperationView } from '../../core/operations/view';
+import type { ClusterRef } from '../../core/pools/cluster';
+import type { Leftover, RunListing } from '../../core/scenarios/run-view';
+import type { OperationRecord } from '../../core/timing/record';
+import type { Engine } from '../../engine/engine';
+import { runsOf } from '../../engine/runs';
+import type { App } from '../app';
+import { isSandbox } from '../engines';
+import { Throttle } from '../throttle';
+
+const SECONDS = { afterEvent: 0.25, afterRunEvent: 1, whileOthersWrite: 3, rereadForRun: 10 };
+const MOST_RUNS = 100;
+
+/** An operation as it was folded at `at`, in milliseconds of `performance.now()`. */
+export interface Current extends OperationView {
+  at: number;
+}
+
+/** An operation has done something that its cluster's pools will show. */
+export interface Touch {
+  cluster: ClusterRef;
+  sandbox: boolean;
+  withinSeconds: number;
+}
+
+const stageOf = (record: OperationRecord) => {
+  const { outcome, acceptedSeconds, controlPlane } = record.steps?.at(-1) ?? record;
+  return [record.outcome, record.steps?.length, outcome, acceptedSeconds, controlPlane.state].join();
+};
+
+/** Follows what is running, in this window and in every other process that shares the journal. It sends no request. */
+export class Activity implements vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<OperationRecord[]>();
+  private readonly touched = new vscode.EventEmitter<Touch>();
+  private readonly idle = new vscode.EventEmitter<void>();
+  private readonly dirty = new Set<string>();
+  /** Steps and a run's operations are drawn with their parent, so each is folded just once here. */
+  private readonly members = new Map<string, Touch & { parent: string | undefined }>();
+  private readonly followed = new WeakSet<Engine>();
+  private readonly operationReads: Throttle;
+  private readonly runReads: Throttle;
+  private readonly stopWatching: () => void;
+  private disposed = false;
+
+  /** Operations with a writer, here or elsewhere. */
+  readonly running = new Map<string, Current>();
+  runs: RunListing[] = [];
+  leftovers: Leftover[] = [];
+
+  /** With the records that were folded anew. */
+  readonly onDidChange = this.changed.event;
+  readonly onDidTouch = this.touched.event;
+  /** Something may have lost its writer. */
+  readonly onDidFindIdle = this.idle.event;
+
+  constructor(private readonly app: App) {
+    this.operationReads = new Throttle(() => this.readOperations(), app.report);
+    this.runReads = new Throttle(() => this.readRuns(), app.report);
+    this.stopWatching = app.engines.real.services.journal.watch((id) => this.mark(id));
+    app.engines.onDidChange(() => {
+      this.followEngines();
+      this.runsChanged(0);
+    });
+    this.followEngines();
+    this.operationReads.within(0);
+    this.runsChanged(0);
+  }
+
+  runsChanged(withinSeconds = SECONDS.afterRunEvent): void {
+    if (!this.disposed) this.runReads.within(withinSeconds);
+  }
+
+  /** Stops writing all that this engine writes, and leaves it to be resumed. */
+  async letGo(engine: Engine): Promise<void> {
+    const runs = runsOf(engine);
+    const suspending = runs.running().map(({ id }) => runs.suspend(id));
+    await Promise.all([
+      ...suspending,
+      ...engine.operations.running().map(({ id }) => engine.operations.stop(id, 'suspended')),
+    ]);
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    this.stopWatching();
+    this.operationReads.cancel();
+    this.runReads.cancel();
+  }
+
+  private followEngines(): void {
+    for (const engine of this.app.engines.all().filter((each) => !this.followed.has(each))) {
+      this.followed.add(engine);
+      engine.operations.onChange((id) => this.mark(id));
+      runsOf(engine).onChange(() => this.runsChanged());
+    }
+  }
+
+  private mark(id: string): void {
+    if (this.disposed) return;
+    const member = this.members.get(id);
+    if (member) this.touched.fire(member);
+    const shown = member ? member.parent : id;
+    if (shown === undefined) return;
+    this.dirty.add(shown);
+    this.operationReads.within(SECONDS.afterEvent);
+  }
+
+  private async readOperations(): Promise<void> {
+    const { engines } = this.app;
+    const unfinished = await engines.real.services.journal.unfinished();
+    const written = new Set(unfinished.filter(({ live }) => live).map(({ id }) => id));
+    // A process that is killed writes nothing more: only its lock tells.
+    for (const id of written) if (!this.running.has(id) && !this.members.has(id)) this.dirty.add(id);
+    for (const id of this.running.keys()) if (!written.has(id)) this.dirty.add(id);
+    for (const id of this.members.keys()) if (!written.has(id)) this.members.delete(id);
+
+    const ids = [...this.dirty];
+    this.dirty.clear();
+    const records = [];
+    for (const id of ids) {
+      const view = await engines
+        .writerOf(id)
+        .operations.view(id)
+        .catch(() => undefined);
+      if (view) records.push(this.keep(view));
+      else this.running.delete(id);
+    }
+    if (ids.length > 0) this.changed.fire(records);
+    if (written.size < unfinished.length) this.idle.fire();
+    if (written.size > 0 && !this.disposed) this.operationReads.within(SECONDS.whileOthersWrite);
+  }
+
+  private keep(view: OperationView): OperationRecord {
+    const { record } = view;
+    const { id, cluster, sandbox } = record;
+    const before = this.running.get(id)?.record;
+    if (record.parent !== undefined || record.run) {
+      this.members.set(id, { cluster, sandbox, withinSeconds: SECONDS.rereadForRun, parent: record.parent });
+      if (record.parent !== undefined) this.mark(record.parent);
+      return record;
+    }
+    if (record.outcome === 'running') this.running.set(id, { ...view, at: performance.now() });
+    else this.running.delete(id);
+    if (!before || stageOf(before) !== stageOf(record))
+      this.touched.fire({ cluster, sandbox, withinSeconds: SECONDS.afterEvent });
+    return record;
+  }
+
+  private async readRuns(): Promise<void> {
+    const { engines } = this.app;
+    // Only a run's own engine knows whether it is this window's, and whether its clouds still exist.
+    const listed = await Promise.all(
+      engines.all().map(async (engine) => {
+        const runs = await runsOf(engine).list({ limit: MOST_RUNS });
+        return engines.sandbox ? runs.filter(({ sandbox }) => sandbox === isSandbox(engine)) : runs;
+      }),
+    );
+    this.runs = listed.flat();
+    this.leftovers = (await Promise.all(engines.all().map((engine) => runsOf(engine).leftovers()))).flat();
+    this.changed.fire([]);
+    if (this.runs.some(({ resumable }) => resumable)) this.idle.fire();
+    if (this.runs.some((run) => isUnderWay(run) && !run.mine)) this.runsChanged(SECONDS.whileOthersWrite);
+  }
+}
+
+export function isUnderWay({ status }: RunListing): boolean {
+  return status === 'running' || status === 'stopping';
+}

@@ -1,0 +1,76 @@
+import * as vscode from 'vscode';
+import { shortName } from '../../core/pools/cluster';
+import { plural } from '../../core/text';
+import { titleOf } from '../../core/timing/verdict';
+import type { App } from '../app';
+import { qualified, VIEWS } from '../names';
+import { withoutIcons } from '../outside-text';
+import { dotted, tooltipOf } from '../tooltip';
+import { isUnderWay, type Current } from './activity';
+import { progressOf } from './wording';
+
+function stopwatch({ elapsed, at }: Current): string | null {
+  if (elapsed === null) return null;
+  const seconds = Math.floor(elapsed + (performance.now() - at) / 1000);
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`;
+}
+
+/** Shows what is running or being recorded, and is hidden otherwise. */
+export class StatusBar implements vscode.Disposable {
+  private readonly item = vscode.window.createStatusBarItem(
+    'poolwatch.running',
+    vscode.StatusBarAlignment.Left,
+  );
+  private ticker: NodeJS.Timeout | undefined;
+
+  constructor(private readonly app: App) {
+    this.item.name = 'Poolwatch';
+    app.activity.onDidChange(() => this.draw());
+    app.recordings.onDidChange(() => this.draw());
+  }
+
+  dispose(): void {
+    clearTimeout(this.ticker);
+    this.item.dispose();
+  }
+
+  private draw(): void {
+    const { item } = this;
+    clearTimeout(this.ticker);
+    const operations = [...this.app.activity.running.values()];
+    const mark = (sandbox: boolean) => (sandbox ? ' (sandbox)' : '');
+    const busy = [
+      ...operations.map((view) => ({
+        title: `${titleOf(view.record)}${mark(view.record.sandbox)}`,
+        detail: dotted(stopwatch(view), progressOf(view.record)),
+        target: { id: view.record.id },
+      })),
+      ...this.app.activity.runs.filter(isUnderWay).map(({ id, name, sandbox, status }) => ({
+        title: `${name}${mark(sandbox)}`,
+        detail: status,
+        target: { id, run: true },
+      })),
+    ];
+    const recorded = this.app.recordings
+      .all()
+      .map(({ cluster, sandbox }) => `${shortName(cluster)}${mark(sandbox)}`);
+    if (busy.length + recorded.length === 0) return item.hide();
+
+    const only = busy.length === 1 ? busy[0] : undefined;
+    const title =
+      only?.title ??
+      (busy.length > 0 ? `${busy.length} running` : `Recording ${plural(recorded.length, 'cluster')}`);
+    item.text = `$(${busy.length > 0 ? 'watch' : 'record'}) ${withoutIcons(dotted(title, only?.detail))}`;
+    item.accessibilityInformation = { label: `Poolwatch: ${title}` };
+    item.tooltip = tooltipOf(
+      'Poolwatch',
+      { heading: 'Running', lines: busy.map((each) => each.title) },
+      { heading: 'Recording', lines: recorded },
+    );
+    item.command = only
+      ? { title: 'Show', command: qualified('showOperation'), arguments: [only.target] }
+      : `${VIEWS.operations}.focus`;
+    item.show();
+    if (only && operations.length > 0) this.ticker = setTimeout(() => this.draw(), 1000);
+  }
+}

@@ -1,0 +1,71 @@
+import { shortName } from '../../core/pools/cluster';
+import type { RunStatus } from '../../core/scenarios/run-view';
+import { formatDuration } from '../../core/time/duration';
+import type { Bottleneck, ClockReading, OperationRecord } from '../../core/timing/record';
+import { goalWord } from '../../core/timing/verdict';
+import { dotted } from '../tooltip';
+
+export const STATUS_ICONS: Record<RunStatus, [icon: string, colour?: string]> = {
+  running: ['sync~spin', 'charts.blue'],
+  stopping: ['sync~spin', 'charts.blue'],
+  interrupted: ['debug-pause', 'list.warningForeground'],
+  succeeded: ['pass', 'testing.iconPassed'],
+  failed: ['error', 'list.errorForeground'],
+  cancelled: ['circle-slash'],
+};
+
+const BOTTLENECKS: Record<Bottleneck, string | null> = {
+  'control-plane': 'control plane last',
+  nodes: 'nodes last',
+  'too-close': 'too close to call',
+  unknown: null,
+};
+
+export function clockText({ state, seconds }: ClockReading): string {
+  if (seconds === null) return state.replace('-', ' ');
+  return state === 'done'
+    ? formatDuration(seconds)
+    : `${state.replace('-', ' ')} after ${formatDuration(seconds)}`;
+}
+
+export function progressOf(record: OperationRecord): string {
+  const { phase, cloud, steps, plannedSteps } = record;
+  if (phase !== 'timing') return phase;
+  const { controlPlane, nodes } = steps?.at(-1) ?? record;
+  return dotted(
+    plannedSteps && `step ${steps?.length ?? 0} of ${plannedSteps.length}`,
+    nodes.expected !== null &&
+      nodes.ready !== null &&
+      goalWord(record) === 'Ready' &&
+      `${nodes.ready}/${nodes.expected} Ready`,
+    controlPlane.state !== 'not-applicable' &&
+      `${cloud} ${controlPlane.state === 'running' ? 'working' : controlPlane.state.replace('-', ' ')}`,
+  );
+}
+
+export function dateText(iso: string): string {
+  return new Date(iso).toLocaleString(undefined, {
+    month: 'short',
+    day: 'numeric',
+    hour: 'numeric',
+    minute: '2-digit',
+  });
+}
+
+/** What a row says beside its title. */
+export function summaryOf(record: OperationRecord): string {
+  const { outcome, controlPlane, nodes } = record;
+  const total = Math.max(controlPlane.seconds ?? 0, nodes.seconds ?? 0);
+  const standing =
+    outcome === 'running'
+      ? progressOf(record)
+      : outcome === 'succeeded'
+        ? dotted(formatDuration(total), BOTTLENECKS[record.bottleneck])
+        : outcome;
+  return dotted(
+    record.sandbox && 'sandbox',
+    standing,
+    shortName(record.cluster),
+    outcome !== 'running' && dateText(record.startedAt),
+  );
+}

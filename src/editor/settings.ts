@@ -1,0 +1,89 @@
+import * as vscode from 'vscode';
+import { invalid } from '../core/errors';
+import type { PlanOptions } from '../core/operations/plan';
+import type { Settings } from '../core/settings';
+import { parseDuration } from '../core/time/duration';
+import { SETTINGS, type SettingName, type SettingValue } from './setting-schemas';
+
+const configuration = () => vscode.workspace.getConfiguration('poolwatch');
+
+function checked<Name extends SettingName>(name: Name, value: unknown): SettingValue<Name> {
+  const parsed = SETTINGS[name].safeParse(value);
+  if (parsed.success) return parsed.data as SettingValue<Name>;
+  throw invalid(
+    `The setting poolwatch.${name} is not valid (${parsed.error.issues[0]?.message ?? ''}). Correct it or remove it.`,
+  );
+}
+
+export function setting<Name extends SettingName>(name: Name): SettingValue<Name> {
+  return checked(name, configuration().get(name));
+}
+
+/** The patterns of every level, so that a workspace can add to the user's and never lift them. */
+function readOnlyClusters(): string[] {
+  const { globalValue, globalLocalValue, workspaceValue }: Record<string, unknown> =
+    configuration().inspect('readOnlyClusters') ?? {};
+  return [globalLocalValue, globalValue, workspaceValue].flatMap((level) =>
+    checked('readOnlyClusters', level ?? []),
+  );
+}
+
+/** A workspace must not be able to route tokens through a proxy of its own. */
+function fromUser(name: string): unknown {
+  return vscode.workspace.getConfiguration('http').inspect(name)?.globalValue;
+}
+
+function readEngineSettings(): Settings {
+  const [proxy, noProxy] = [fromUser('proxy'), fromUser('noProxy')];
+  return {
+    pollSeconds: setting('pollSeconds'),
+    startupTaints: setting('startupTaints'),
+    readOnlyClusters: readOnlyClusters(),
+    azureCloud: setting('azureCloud'),
+    azureEndpoint: setting('azureEndpoint'),
+    gkeEndpoint: setting('gkeEndpoint'),
+    azPath: setting('azPath'),
+    gcloudPath: setting('gcloudPath'),
+    managedIdentity: setting('managedIdentity'),
+    vmConcurrency: setting('vmConcurrency'),
+    kubeconfig: setting('kubeconfig'),
+    extraCaFiles: setting('extraCaFiles'),
+    proxy: typeof proxy === 'string' ? proxy : '',
+    noProxy: Array.isArray(noProxy) ? noProxy.map(String) : [],
+  };
+}
+
+/** The engine's settings. While one is being mistyped, running operations keep the last that were valid. */
+export class EngineSettings {
+  private valid: Settings | undefined;
+  private stale = true;
+
+  invalidate(): void {
+    this.stale = true;
+  }
+
+  /** Throws if a setting is not valid now. */
+  check(): Settings {
+    if (this.stale || !this.valid) this.valid = readEngineSettings();
+    this.stale = false;
+    return this.valid;
+  }
+
+  current(): Settings {
+    try {
+      return this.check();
+    } catch (error) {
+      if (this.valid) return this.valid;
+      throw error;
+    }
+  }
+}
+
+export function timingOptions(): Pick<PlanOptions, 'timeoutSeconds' | 'readyWhen' | 'requireNodes'> {
+  const timeout = setting('timeout');
+  return {
+    timeoutSeconds: timeout === '' ? undefined : parseDuration(timeout, 'The setting poolwatch.timeout'),
+    readyWhen: setting('readyWhen'),
+    requireNodes: setting('requireNodes'),
+  };
+}

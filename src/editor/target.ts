@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import { invalid } from '../core/errors';
+
+const targetSchema = z
+  .object({
+    cluster: z.string(),
+    sandbox: z.boolean(),
+    pool: z.string(),
+    size: z.string(),
+    machine: z.string(),
+    /** An operation's, or with `run` a run's. */
+    id: z.string(),
+    run: z.boolean(),
+    /** A scenario's URI. */
+    file: z.string(),
+  })
+  .partial();
+
+/** What a command acts on. It asks for whatever is missing. */
+export type Target = z.infer<typeof targetSchema>;
+
+/** Reads a command's argument: nothing, a target, or a tree's row that holds one. */
+export function parseTarget(argument: unknown): Target {
+  if (typeof argument !== 'object' || argument === null) return {};
+  const isRow = 'item' in argument;
+  const parsed = targetSchema.safeParse(isRow ? ((argument as { target?: unknown }).target ?? {}) : argument);
+  if (parsed.success) return parsed.data;
+  throw invalid(`The command's argument cannot be read. ${z.prettifyError(parsed.error)}`);
+}

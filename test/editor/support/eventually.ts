@@ -1,0 +1,15 @@
+import { expect } from 'vitest';
+
+export const eventually = (read) => expect.poll(read, { timeout: 60_000, interval: 100 });
+
+export const clocksOf = (panel) => ({
+  controlPlane: panel.getByRole('timer', { name: 'Control plane' }),
+  nodes: panel.getByRole('timer', { name: 'Nodes' }),
+});
+
+export const stateOf = (clock) => () => clock.getAttribute('data-state');
+
+export const verdictIn = (editor) => () => editor.panel().getByTestId('verdict').innerText();
+
+/** The end of an operation that succeeded, whichever clock stopped last. */
+export const SETTLED = /bottleneck|too close/i;
