@@ -5,6 +5,7 @@ import { secondsBetween } from '../time/elapsed';
 import { pause } from '../time/waiting';
 import { readNodeClock } from '../timing/fold';
 import { isAwaited } from '../timing/node-tracks';
+import type { NodeTiming } from '../timing/record';
 import { machinesWithoutNodes } from './goal-setting';
 import type { PoolNodes } from './pool-nodes';
 import type { Session } from './session';
@@ -84,6 +85,24 @@ export async function keepDiagnosing(session: Session, nodes: PoolNodes, signal:
   }
 }
 
+/** Nodes that wait for the same thing are named together, with what is known of the first. */
+function byCause(waiting: NodeTiming[]): string[] {
+  const causes = new Map<string, NodeTiming[]>();
+  for (const timing of waiting) {
+    const cause = timing.waitingFor ?? '';
+    causes.set(cause, [...(causes.get(cause) ?? []), timing]);
+  }
+  return [...causes].slice(0, NODES_NAMED).map(([cause, timings]) => {
+    const { daemonSetPods = [], events = [] } = timings[0]?.diagnosis ?? {};
+    const details = [...daemonSetPods.map((pod) => `pod not Ready: ${pod}`), ...events.slice(0, 1)];
+    const names = listOf(
+      timings.map(({ name }) => name),
+      NODES_NAMED,
+    );
+    return `${names} ${timings.length === 1 ? 'waits' : 'wait'} for ${cause}${details.length > 0 ? ` [${details.join('; ')}]` : ''}`;
+  });
+}
+
 /** The node clock's error: each node that is still awaited, and what it waits for. */
 export function awaitedProblem({ state }: Session, waited: string): Problem {
   const { goal, ledger, unregistered } = state;
@@ -93,15 +112,7 @@ export function awaitedProblem({ state }: Session, waited: string): Problem {
   const waiting = ledger.tracks
     .timings(goal, state.diagnoses)
     .filter(({ waitingFor }) => waitingFor !== undefined);
-  const each = waiting.slice(0, NODES_NAMED).map(({ name, waitingFor = '', diagnosis }) => {
-    const details = [
-      ...(diagnosis?.daemonSetPods.map((pod) => `pod not Ready: ${pod}`) ?? []),
-      ...(diagnosis?.events.slice(0, 1) ?? []),
-    ];
-    return `${name} waits for ${waitingFor}${details.length > 0 ? ` [${details.join('; ')}]` : ''}`;
-  });
-  if (waiting.length > NODES_NAMED) each.push(`${waiting.length - NODES_NAMED} more wait too`);
-  const awaited = each.length > 0 ? ` ${each.join('; ')}.` : '';
+  const awaited = waiting.length > 0 ? ` ${byCause(waiting).join('; ')}.` : '';
 
   if (goal.type === 'at-most') {
     const remaining = awaited || ` Still there: ${listOf([...ledger.nodes.keys()], NODES_NAMED)}.`;

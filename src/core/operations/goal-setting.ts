@@ -31,15 +31,21 @@ async function reachableCount(
   nodes: () => ClusterNode[],
 ) {
   if (!pool) return target;
-  const missing = await machinesWithoutNodes(session, pool, nodes);
+  const size = session.intent.onlySize ?? undefined;
   const facts = [...session.state.ledger.nodes.values()];
+  // Listing machines draws on the cloud's scarcest budget, and tells nothing when each has its Ready node.
+  const whole =
+    facts.length === countOf(pool, size) && pool.activity === 'settled' && facts.every(({ ready }) => ready);
+  const missing =
+    whole && (size !== undefined || (pool.actual ?? facts.length) === facts.length)
+      ? []
+      : await machinesWithoutNodes(session, pool, nodes);
   const broken = facts
     .filter((node) => node.waitingFor !== null && !node.deallocated)
     .map(({ name }) => name);
   const unregistered = missing
     ?.filter(({ condition }) => condition !== 'deallocated')
     .map(({ name }) => name);
-  const size = session.intent.onlySize ?? undefined;
   // A failed pool's count can be one that it never reached, so it says nothing of how many machines exist.
   const existing =
     (size === undefined ? pool.actual : null) ??
