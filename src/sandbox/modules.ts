@@ -1,10 +1,11 @@
 import { azureModule } from './azure/module';
 import type { AksSeed, ScaleSetsSeed } from './azure/seeds';
+import { gkeModule, type GkeSeed } from './gke/module';
 import type { CloudModule, Service } from './http/service';
 import { karpenterModule, type KarpenterSeed } from './karpenter/module';
 import type { World } from './world/world';
 
-export type ClusterSeed = AksSeed | ScaleSetsSeed | KarpenterSeed;
+export type ClusterSeed = AksSeed | ScaleSetsSeed | GkeSeed | KarpenterSeed;
 
 /** Adds every cloud's clusters to the world, in this order, and returns the clouds' APIs. */
 export function mountClouds(world: World): Service[] {
@@ -12,5 +13,9 @@ export function mountClouds(world: World): Service[] {
     const given = world.options.clusters?.filter((seed): seed is Seed => clouds.includes(seed.cloud));
     return module.mount(world, given ?? module.defaults) ?? [];
   };
-  return [mount(azureModule, 'aks', 'vmss'), mount(karpenterModule, 'karpenter')].flat();
+  return [
+    mount(azureModule, 'aks', 'vmss'),
+    mount(gkeModule, 'gke'),
+    mount(karpenterModule, 'karpenter'),
+  ].flat();
 }

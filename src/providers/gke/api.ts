@@ -32,6 +32,12 @@ export interface Answer<T> {
   date: string | null;
 }
 
+export function plainHeaders(headers: Headers): Record<string, string> {
+  const plain: Record<string, string> = {};
+  headers.forEach((value, name) => (plain[name] = value));
+  return plain;
+}
+
 function jsonIn(text: string): unknown {
   try {
     return JSON.parse(text);

@@ -1,6 +1,6 @@
 import { ClusterManagerClient } from '@google-cloud/container/build/src/v1/cluster_manager_client.js';
 import type { google } from '@google-cloud/container/build/protos/protos.js';
-import type { GoogleRequest } from './api';
+import { plainHeaders, type GoogleRequest } from './api';
 
 interface Requests {
   listClusters: google.container.v1.IListClustersRequest;
@@ -68,7 +68,7 @@ export async function containerRequest<Method extends keyof Requests>(
     project,
     method: built.encoded.method,
     path: url.pathname + url.search,
-    headers: Object.fromEntries(built.encoded.headers),
+    headers: plainHeaders(built.encoded.headers),
     body: built.encoded.body,
   };
 }

@@ -12,6 +12,7 @@ import { z } from 'zod';
 import { hasKind, messageOf, PoolwatchError } from '../../core/errors';
 import type { Host } from '../../network/host';
 import { readText } from '../../network/transport';
+import { plainHeaders } from './api';
 import type { SignIn } from './credentials';
 
 const SOURCE = 'GOOGLE_APPLICATION_CREDENTIALS';
@@ -60,7 +61,7 @@ function transporterOver(host: Host, { endpoint, signal }: Route): gaxios.Gaxios
     const response = await host.transport({
       method: request.method,
       url,
-      headers: Object.fromEntries(request.headers),
+      headers: plainHeaders(request.headers),
       body: (await request.text()) || undefined,
       signal,
     });

@@ -43,9 +43,8 @@ export function versionsFor(
   return { available, latestImage: imageName(pool, build ?? current) };
 }
 
+/** A newer version counts too: a build may come out, or GKE may move on, between the plan and the request. */
 export function isOnTarget({ kubeletVersion }: ClusterNode, target: UpgradeTarget | null): boolean {
-  const running = kubeletVersion ?? '';
-  if (target?.version) return isVersion(running, target.version);
-  // A still newer build may come out between the plan and the request.
-  return !target?.image || compareVersions(running, versionOfImage(target.image)) >= 0;
+  const wanted = target?.version ?? (target?.image && versionOfImage(target.image));
+  return !wanted || compareVersions(kubeletVersion ?? '', wanted) >= 0;
 }
