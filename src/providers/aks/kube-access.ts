@@ -6,7 +6,7 @@ import type { KubeAccess, TokenSource } from '../../core/pools/kubernetes';
 import type { Arm } from '../azure/arm';
 import { cloudOf } from '../azure/clouds';
 import { TOKEN_VARIABLE } from '../azure/credentials';
-import { tokenFromVariable } from '../token-cache';
+import { isOnOrigin } from '../endpoint';
 import { aksRequest } from './requests';
 
 /** The application that stands for the API server of every cluster with AKS-managed Entra ID. */
@@ -14,14 +14,21 @@ const AKS_SERVER_ID = '6dae42f8-4368-4678-94ff-3960e28e3630';
 
 const credentialsSchema = z.object({ kubeconfigs: z.tuple([z.object({ value: z.string() })], z.unknown()) });
 
-function entraToken(arm: Arm, serverId: string, subscription: string | undefined): TokenSource {
+function entraToken(arm: Arm, kubeconfig: string, subscription: string | undefined): TokenSource {
+  const serverId = /(?:--server-id|apiserver-id)\W+([0-9a-f]{8}-[0-9a-f-]{27})/i.exec(kubeconfig)?.[1];
+  const servers = [...kubeconfig.matchAll(/\bserver"?:\W+([^\s"',]+)/g)].map(([, url = '']) => url);
   return async (options) => {
-    const ready = tokenFromVariable(arm.host.env, 'POOLWATCH_KUBE_TOKEN');
-    if (ready !== undefined) return ready;
     const signIn = await arm.credentials.signIn();
-    if (signIn.id !== 'variable') return signIn.token(`${serverId}/.default`, { subscription }, options);
-    const message = `This cluster uses Entra ID, and ${TOKEN_VARIABLE} is only for ${cloudOf(arm.host).origin}. Set POOLWATCH_KUBE_TOKEN too.`;
-    throw new PoolwatchError('sign-in', message);
+    // A ready token has one audience, so it may reach the API server only where that is the same endpoint.
+    const { origin } = cloudOf(arm.host);
+    if (
+      signIn.id === 'variable' &&
+      !(servers.length > 0 && servers.every((url) => isOnOrigin(url, origin)))
+    ) {
+      const message = `This cluster uses Entra ID, and ${TOKEN_VARIABLE} is only for ${origin}. Set POOLWATCH_KUBE_TOKEN too.`;
+      throw new PoolwatchError('sign-in', message);
+    }
+    return signIn.token(`${serverId ?? AKS_SERVER_ID}/.default`, { subscription }, options);
   };
 }
 
@@ -35,7 +42,5 @@ export async function kubeAccessOf(arm: Arm, calls: Caller, ref: ClusterRef): Pr
   );
   const text = Buffer.from(kubeconfigs[0].value, 'base64').toString('utf8');
   if (!/(^|[\s{,"])(exec|auth-provider)"?:/.test(text)) return { from: 'kubeconfig', text };
-  const serverId =
-    /(?:--server-id|apiserver-id)\W+([0-9a-f]{8}-[0-9a-f-]{27})/i.exec(text)?.[1] ?? AKS_SERVER_ID;
-  return { from: 'kubeconfig', text, token: entraToken(arm, serverId, request.subscription) };
+  return { from: 'kubeconfig', text, token: entraToken(arm, text, request.subscription) };
 }

@@ -53,7 +53,9 @@ export function statusOf(operation: AzureOperation): OperationStatus {
   const state = stateOf(operation.status);
   if (state === 'running') return { state, progress: operation.status };
   if (state === 'succeeded') return { state, ...durationOf(operation) };
-  return { state, ...durationOf(operation), error: withRemedy(faultOf(operation.error, operation.status)) };
+  const { code, message } = faultOf(operation.error, operation.status);
+  const unexplained = state === 'cancelled' ? 'It was aborted, or another operation took its place.' : '';
+  return { state, ...durationOf(operation), error: withRemedy({ code, message: message || unexplained }) };
 }
 
 export const resourceSchema = z.object({
