@@ -124,12 +124,12 @@ export class Control {
       .filter(({ metadata }) => !pool || owners.get(metadata.name)?.pool.name === pool);
   }
 
-  /** The names of the cordoned nodes. */
+  /** The names of the cordoned nodes, but for those whose machines are deleted or deallocated. */
   cordoned(cluster?: string): string[] {
     return this.clusters(cluster)
-      .flatMap(({ store }) => store.list('nodes'))
-      .filter(({ spec }) => spec.unschedulable)
-      .map(({ metadata }) => metadata.name);
+      .flatMap(({ pools }) => [...pools.values()].flatMap((pool) => pool.active()))
+      .filter(({ kubelet }) => kubelet.node?.spec.unschedulable)
+      .map(({ name }) => name);
   }
 
   /** Resolves when every real API server has all that has happened so far. */

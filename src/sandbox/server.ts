@@ -14,29 +14,6 @@ export interface RunningSandbox extends Sandbox {
   stop(): Promise<void>;
 }
 
-const DAY_MS = 86_400_000;
-
-async function newCertificate() {
-  const { generate } = await import('selfsigned');
-  return generate([{ name: 'commonName', value: 'Poolwatch sandbox' }], {
-    keyType: 'ec',
-    algorithm: 'sha256',
-    notBeforeDate: new Date(Date.now() - DAY_MS),
-    notAfterDate: new Date(Date.now() + 365 * DAY_MS),
-    extensions: [
-      { name: 'basicConstraints', cA: true, critical: true },
-      { name: 'keyUsage', digitalSignature: true, keyCertSign: true, critical: true },
-      {
-        name: 'subjectAltName',
-        altNames: [
-          { type: 7, ip: '127.0.0.1' },
-          { type: 2, value: 'localhost' },
-        ],
-      },
-    ],
-  });
-}
-
 /** Hono's own Node adapter would print each dropped connection and answer it with a 500; here it must just drop. */
 async function answer(sandbox: Sandbox, incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
   const { url, foreignUrl } = sandbox.world.site;
@@ -60,6 +37,7 @@ async function answer(sandbox: Sandbox, incoming: IncomingMessage, outgoing: Ser
 
 /** Serves the sandbox over HTTPS on a free port of 127.0.0.1, with a certificate of its own. */
 export async function startSandbox(options: SandboxOptions = {}): Promise<RunningSandbox> {
+  const { newCertificate } = await import('./certificate');
   const { private: key, cert } = await newCertificate();
   // The client closes idle connections, so that it never sends on one that is just being closed.
   const server = createServer({ key, cert, keepAliveTimeout: 0 });

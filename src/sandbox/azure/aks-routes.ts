@@ -142,7 +142,7 @@ export function mountAks(
   });
   routes.on('GET', [`${CLUSTER}/operations/:id`, `${POOL}/operations/:id`], (c) => {
     const { id, latest } = ownerOf(c);
-    const wanted = c.req.param('id') ?? '';
+    const wanted = c.req.param('id');
     const operation = wanted === 'latest' ? latest : operations.find(wanted);
     if (!operation) throw aksError(404, 'NotFound', 'No operation was found for this resource.');
     return c.json({ id: `${id}/operations/${operation.id}`, ...operations.describe(operation, 0) });

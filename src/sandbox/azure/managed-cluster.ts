@@ -106,8 +106,8 @@ export class ManagedCluster {
     const asked = next.orchestratorVersion ?? version;
     next.currentOrchestratorVersion = checkVersion(asked, previous?.currentOrchestratorVersion, version);
     const reversioned = previous?.currentOrchestratorVersion !== next.currentOrchestratorVersion;
-    const reimaged = reversioned || previous?.osSKU !== next.osSKU;
-    next.nodeImageVersion = reimaged ? nodeImage(next.osSKU ?? '', 'latest') : previous?.nodeImageVersion;
+    const reimaged = !previous || reversioned || previous.osSKU !== next.osSKU;
+    next.nodeImageVersion = reimaged ? nodeImage(next.osSKU ?? '', 'latest') : previous.nodeImageVersion;
     const before = existing?.targets ?? new Map<string, number>();
     const targets = targetsOf(next, before);
     this.checkLimits(name, next, targets);

@@ -41,10 +41,11 @@ export interface CloudModule<Seed> {
 export function newRoutes({ ignoreCase = false } = {}): Routes {
   const getPath = (request: Request) => new URL(request.url).pathname.toLowerCase();
   const routes = new Hono<{ Bindings: Call }>(ignoreCase ? { getPath } : {});
-  return routes.onError((error) => {
+  routes.onError((error) => {
     if (error instanceof HTTPException) return error.getResponse();
     throw error;
   });
+  return routes;
 }
 
 export function headersOf(response: Response): Record<string, string> {

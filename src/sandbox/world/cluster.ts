@@ -75,11 +75,13 @@ export class SimCluster {
     return { ...DEFAULT_DELAYS, ...spec.delays, ...world.options.delays, ...spec.seed.behaviour?.delays };
   }
 
-  /** How a client that holds `token` reaches its Kubernetes API. */
+  /** How a client that holds `token` reaches its Kubernetes API. A real one must know any token added later. */
   access(token: string): Apiserver {
     const { url, caPem } = this.world.site;
     const server = `${url}/k8s/${encodeURIComponent(this.context ?? '')}`;
-    return this.spec.seed.apiserver ?? { server, caPem, token };
+    const { apiserver } = this.spec.seed;
+    if (!apiserver) return { server, caPem, token };
+    return token === this.world.token ? apiserver : { ...apiserver, token };
   }
 
   addPool(spec: PoolSpec, behaviour?: Behaviour): SimPool {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Call } from '../http/service';
 import { CloudFailure } from './behaviour';
 import type { SimCluster } from './cluster';
@@ -34,6 +35,8 @@ export class SimOperation {
     const { truth, end } = world.truth.begin(spec);
     this.truth = truth;
     if (spec.call) spec.call.entry.operation = truth.id;
+    // Each node that it drains listens too.
+    setMaxListeners(0, this.signal);
     this.aborted = new Promise((_, reject) => {
       this.signal.addEventListener('abort', () => reject(this.signal.reason as Error));
     });

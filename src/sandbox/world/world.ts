@@ -56,7 +56,9 @@ export class World {
     this.generator = xoroshiro128plus(options.seed ?? 1);
     // The first draws from neighbouring seeds are alike.
     this.generator.jump();
-    this.token = options.token ?? randomBytes(24).toString('base64url');
+    // With a real API server's token as its own, one ready token opens both.
+    const shared = options.clusters?.find(({ apiserver }) => apiserver)?.apiserver?.token;
+    this.token = options.token ?? shared ?? randomBytes(24).toString('base64url');
     this.tokens = new Tokens(this);
     this.tokens.add({ token: this.token });
     this.buckets = new Buckets(this);

@@ -67,7 +67,7 @@ describeWith(missingApiserver, 'AKS operations over HTTPS, with the nodes in a r
   }
 
   async function listed(path) {
-    return (await apiserver.request('GET', path)).body.items;
+    return (await apiserver.request('GET', path)).items;
   }
 
   const versions = async () =>
