@@ -1,12 +1,13 @@
 import { runProgram } from './program';
 
+const outputs = [process.stdout, process.stderr];
+
 // A reader that has gone, as `head` does, must not end an operation that is being timed.
-for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+for (const stream of outputs) stream.on('error', () => undefined);
 
-const exitCode = await runProgram(process.argv.slice(2));
-
-// Exiting by hand ends idle connections at once, but would drop what a slow pipe has not taken yet.
-await Promise.all(
-  [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))),
-);
-process.exit(exitCode);
+// No top-level await, so that the entry script can require this module, which is quicker than importing it.
+void runProgram(process.argv.slice(2)).then(async (exitCode) => {
+  // Exiting by hand ends idle connections at once, but would drop what a slow pipe has not taken yet.
+  await Promise.all(outputs.map((stream) => new Promise((resolve) => stream.write('', resolve))));
+  process.exit(exitCode);
+});

@@ -52,7 +52,7 @@ describe('drawing an operation', () => {
     sim.control.behave(cluster, 'web', { nodes: 'never-ready' });
     const record = await sim.perform(cluster, scale(4), { timeoutSeconds: 200 });
     expect(text(drawOperation(endedView(record), Infinity))).toMatch(
-      /timed out, 3\/4 Ready[^]*Registered, not Ready: aks-web/,
+      /timed out, 3\/4 Ready[^]*Registered, never Ready: aks-web/,
     );
     expect(text(drawDetails(record, Infinity))).toMatch(/aks-web\S+ waits for /);
     expect(exitCodeOfRecord(record)).toBe(1);
