@@ -9,7 +9,7 @@ import { perZone, totalBounds } from './counts';
 import { autoscalingFrom, newPool } from './new-pool';
 import { wireOf } from './pools';
 import { addressOf, clusterPath } from './reference';
-import { upgradeSettingsFor } from './surge';
+import { upgradeSettingsFor, upgradeWarnings } from './surge';
 import { versionOfImage } from './versions';
 import type { WireCluster } from './wire';
 
@@ -100,8 +100,7 @@ function prepareUpgrade(
     const fields = { nodeVersion, etag: wireOf(pool).etag, upgradeSettings };
     return { ...(await containerRequest(project, 'updateNodePool', { name })), body: JSON.stringify(fields) };
   };
-  const kept = `GKE keeps these upgrade settings on ${pool.name}, for its automatic upgrades too.`;
-  return { warnings: upgradeSettings ? [kept] : [], request };
+  return { warnings: upgradeWarnings(upgradeSettings, pool), request };
 }
 
 /** The map replaces all of the cluster's labels, so the others go back with it, under their fingerprint. */

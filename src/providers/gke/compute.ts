@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { Caller } from '../../core/calls/caller';
 import { hasKind } from '../../core/errors';
@@ -7,6 +8,7 @@ import { count } from './wire';
 
 /** With more groups than this in a zone, one list is cheaper than a read of each. */
 const MOST_SINGLE_READS = 3;
+const READS_AT_ONCE = 6;
 const GROUP_URL =
   /\/projects\/([a-z0-9][a-z0-9.:-]*)\/zones\/([a-z0-9-]+)\/instanceGroup(?:Manager)?s\/([a-z0-9-]+)$/;
 const NOT_MACHINES = ['creating', 'creatingWithoutRetries', 'creatingAtomically', 'deleting', 'abandoning'];
@@ -103,7 +105,9 @@ export class Compute {
       const key = `${group.project}/${group.zone}`;
       zones.set(key, [...(zones.get(key) ?? []), group]);
     }
-    const sizes = await Promise.all([...zones.values()].map((groups) => this.sizesInZone(calls, groups)));
+    const limit = pLimit(READS_AT_ONCE);
+    const limited: Caller = { ...calls, read: (call) => limit(() => calls.read(call)) };
+    const sizes = await Promise.all([...zones.values()].map((groups) => this.sizesInZone(limited, groups)));
     return new Map(sizes.flat());
   }
 

@@ -39,3 +39,13 @@ export function upgradeSettingsFor({ strategy, maxSurge, maxUnavailable }: Surge
   if (settings.maxSurge + settings.maxUnavailable > 0) return settings;
   throw invalid('With no surge and no node unavailable, no node could be upgraded. Raise one of the two.');
 }
+
+export function upgradeWarnings(asked: { strategy: string } | undefined, pool: Pool): string[] {
+  const { upgradeSettings: current } = wireOf(pool);
+  const soak = current.blueGreenSettings.nodePoolSoakDuration ?? 'an hour by default';
+  const blueGreen = `A blue-green upgrade doubles the pool's machines, and keeps the old ones for a soak time (${soak}). Allow for it in the timeout.`;
+  return [
+    ...(asked ? [`GKE keeps these upgrade settings on ${pool.name}, for its automatic upgrades too.`] : []),
+    ...((asked ?? current).strategy === 'BLUE_GREEN' ? [blueGreen] : []),
+  ];
+}

@@ -89,6 +89,7 @@ export const poolFields = z.object({
       maxSurge: count,
       maxUnavailable: count,
       strategy: enumOf({ 2: 'BLUE_GREEN', 3: 'SURGE', 5: 'SHORT_LIVED' }),
+      blueGreenSettings: z.object({ nodePoolSoakDuration: text }).prefault({}),
     })
     .prefault({}),
   updateInfo: z
