@@ -77,8 +77,7 @@ export async function findOperations(
   const state = await stateOf(arm, calls, ref, pool);
   const request = (id: string) =>
     aksRequest(ref, pool, `/operations/${encodeURIComponent(id)}`, PREVIEW_VERSION);
-  const buckets = [bucket('aks-status', clusterPlace(ref).subscription)];
-  const answer = state.status && (await ifServed(arm.read(calls, { ...request('latest'), buckets })));
+  const answer = state.status && (await ifServed(arm.read(calls, request('latest'))));
   const latest =
     answer?.body === undefined ? null : parseAnswer(operationSchema, answer.body, 'the latest operation');
   if (!answer || !latest?.name) return [operationFromState(state)];

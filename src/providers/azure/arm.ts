@@ -5,6 +5,7 @@ import {
   type HttpClient,
   type Pipeline,
 } from '@azure/core-rest-pipeline';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Bucket, Call, Caller } from '../../core/calls/caller';
 import { hasKind, PoolwatchError } from '../../core/errors';
@@ -26,6 +27,7 @@ const UNWANTED_POLICIES = [
 ];
 const NO_CREDENTIAL: TokenCredential = { getToken: () => Promise.resolve(null) };
 const PAGE_LIMIT = 1000;
+const linkSchema = z.object({ nextLink: z.string().nullish() });
 
 export interface ArmRequest extends Audience {
   method?: 'GET' | 'PUT' | 'PATCH' | 'POST' | 'DELETE';
@@ -104,20 +106,20 @@ export class Arm {
 
   /** Every page, or an error: a part of a list would read as machines or pools that are gone. */
   async list<T>(calls: Caller, request: ArmRequest, item: z.ZodType<T>): Promise<T[]> {
-    const pageSchema = z.object({ value: z.array(item).nullish(), nextLink: z.string().nullish() });
+    const pageSchema = z.object({ value: z.array(item).nullish() });
     const items: T[] = [];
-    const seen = new Set<string>();
-    for (let url: string | null | undefined = request.url; url;) {
-      if (seen.has(url) || seen.size === PAGE_LIMIT) {
-        throw new PoolwatchError(
-          'refused',
-          `Azure's pages for ${request.subject} never end. Check the endpoint and the proxy.`,
-        );
+    const seen = new Set([request.url]);
+    for (let reading: Promise<ArmAnswer> | null = this.read(calls, request); reading;) {
+      const { body }: ArmAnswer = await reading;
+      const { nextLink: url } = parseAnswer(linkSchema, body, request.subject);
+      if (url && (seen.has(url) || seen.add(url).size > PAGE_LIMIT)) {
+        const message = `Azure's pages for ${request.subject} never end. Check the endpoint and the proxy.`;
+        throw new PoolwatchError('refused', message);
       }
-      seen.add(url);
-      const page: z.infer<typeof pageSchema> = await this.get(calls, { ...request, url }, pageSchema);
-      items.push(...(page.value ?? []));
-      url = page.nextLink;
+      reading = url ? this.read(calls, { ...request, url }) : null;
+      // The next request leaves first, so that this page is checked while that one is on its way.
+      if (reading) await Promise.race([reading, nextTurn()]);
+      items.push(...(parseAnswer(pageSchema, body, request.subject).value ?? []));
     }
     return items;
   }

@@ -78,9 +78,10 @@ export async function poll(
       "The journal holds no address for this operation. Check the pool's state.",
     );
   const subject = 'the operation';
-  const request = { subscription: limits.subscription, subject, url: handle.url, buckets: limits.status };
-  const readResource = (url: string) =>
-    arm.get(calls, { ...request, url, buckets: limits.resource }, resourceSchema);
+  // The limit on status calls is for a region's operations; those beneath a resource count as reads of it.
+  const buckets = /\/locations\//i.test(handle.url) ? limits.status : limits.resource;
+  const request = { subscription: limits.subscription, subject, url: handle.url, buckets };
+  const readResource = (url: string) => arm.get(calls, { ...request, url }, resourceSchema);
 
   if (handle.by === 'resource') {
     const resource = await readResource(handle.url).catch((error: unknown) => {

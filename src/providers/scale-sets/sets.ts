@@ -1,4 +1,5 @@
 import type { Caller } from '../../core/calls/caller';
+import { PoolwatchError } from '../../core/errors';
 import type { Cluster, ClusterRef, Scope } from '../../core/pools/cluster';
 import type { Bounds, Pool } from '../../core/pools/pool';
 import { sameName } from '../../core/text';
@@ -118,8 +119,11 @@ export async function listPools(arm: Arm, calls: Caller, ref: ClusterRef): Promi
 }
 
 export async function readGroup(arm: Arm, calls: Caller, asked: ClusterRef): Promise<Cluster> {
-  const { ref } = groupPlace(asked);
-  return clusterOf(ref, await listSets(arm, calls, ref));
+  const { ref, group } = groupPlace(asked);
+  const sets = await listSets(arm, calls, ref);
+  if (sets.length > 0) return clusterOf(ref, sets);
+  const message = `The resource group ${group} has no scale set that you may read. Check its name and your roles.`;
+  throw new PoolwatchError('not-found', message);
 }
 
 /** The resource groups that hold a scale set. */

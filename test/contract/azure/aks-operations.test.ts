@@ -318,15 +318,15 @@ describe('an AKS operation in trouble', () => {
     });
   });
 
-  it('runs 60 creates at once without being throttled', async () => {
+  it('creates and then scales 60 pools at once without being throttled', async () => {
     const sim = aksWith([]);
-    const create = async (index) => {
-      const plan = await sim.engine.plan(AKS, { action: 'create', pool: `p${index}`, count: 1, size: SMALL });
-      return (await sim.engine.operations.start(plan)).done;
-    };
-    const records = await sim.run(Promise.all(Array.from({ length: 60 }, (_, index) => create(index))));
-    for (const record of records) expectAccurate(sim, record);
-    expect(sim.sandbox.log.requests.filter(({ status }) => status === 429)).toEqual([]);
+    const perform = async (change) =>
+      (await sim.engine.operations.start(await sim.engine.plan(AKS, change))).done;
+    for (const change of [{ action: 'create', count: 1, size: SMALL }, scale(2)]) {
+      const all = Array.from({ length: 60 }, (_, index) => perform({ ...change, pool: `p${index}` }));
+      for (const record of await sim.run(Promise.all(all))) expectAccurate(sim, record);
+    }
+    expect(sim.sandbox.log.counts.throttled).toBe(0);
   });
 });
 
