@@ -59,6 +59,16 @@ export default defineConfig(
   },
   Object.entries(LAYERS).map(layerRule),
   {
+    // The sandbox's own folders are named after what they simulate, so its rule goes by depth.
+    files: ['src/sandbox/*/**'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        { patterns: [noEditor, { regex: '^\\.\\./\\.\\./', message: 'sandbox/ may import only itself.' }] },
+      ],
+    },
+  },
+  {
     files: ['src/core/**'],
     rules: {
       'no-restricted-globals': ['error', 'setTimeout', 'setInterval', 'performance', 'process', 'fetch'],

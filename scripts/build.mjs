@@ -1,6 +1,5 @@
 // Bundles the extension, the command line and the panels into dist/, or into POOLWATCH_DIST.
 import { build } from 'esbuild';
-import { existsSync } from 'node:fs';
 import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { noticesFor } from './notices.mjs';
@@ -8,8 +7,6 @@ import { noticesFor } from './notices.mjs';
 const root = resolve(import.meta.dirname, '..');
 const outdir = resolve(root, process.env.POOLWATCH_DIST ?? 'dist');
 const debug = process.argv.includes('--debug');
-const present = (entries) =>
-  Object.fromEntries(Object.entries(entries).filter(([, f]) => existsSync(join(root, f))));
 const common = {
   absWorkingDir: root,
   bundle: true,
@@ -40,12 +37,26 @@ exports.activate = async (context) => (extension = await import('./node/extensio
 exports.deactivate = () => extension?.deactivate?.();
 `;
 
+// Help needs only the declarations of the commands, and as one CommonJS file it starts much sooner.
+const declarationsOnly = {
+  name: 'declarations-only',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\./ }, ({ kind }) =>
+      kind === 'dynamic-import' ? { external: true } : undefined,
+    ),
+};
+
+const commandEntry = `#!/usr/bin/env node
+if (/^(--help|-h|--version|-V)$/.test(process.argv.slice(2).join(' '))) require('./help.js');
+else void import('./node/cli.mjs');
+`;
+
 await rm(outdir, { recursive: true, force: true });
 await mkdir(outdir, { recursive: true });
 const [hosts, panels] = await Promise.all([
   build({
     ...common,
-    entryPoints: present({ extension: 'src/extension.ts', cli: 'src/cli/main.ts' }),
+    entryPoints: { extension: 'src/extension.ts', cli: 'src/cli/main.ts' },
     outdir: join(outdir, 'node'),
     outExtension: { '.js': '.mjs' },
     platform: 'node',
@@ -58,13 +69,21 @@ const [hosts, panels] = await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: present({ panel: 'webview/main.tsx' }),
+    entryPoints: { panel: 'webview/main.tsx' },
     outdir: join(outdir, 'webview'),
     target: 'es2022',
     loader: { '.ttf': 'file' },
   }),
+  build({
+    ...common,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: join(outdir, 'help.js'),
+    platform: 'node',
+    target: 'node20',
+    plugins: [declarationsOnly],
+  }),
   writeFile(join(outdir, 'extension.js'), extensionEntry),
-  writeFile(join(outdir, 'poolwatch.js'), `#!/usr/bin/env node\nvoid import('./node/cli.mjs');\n`),
+  writeFile(join(outdir, 'poolwatch.js'), commandEntry),
 ]);
 await writeFile(
   join(outdir, 'THIRD-PARTY-NOTICES.txt'),

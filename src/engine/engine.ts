@@ -51,6 +51,7 @@ export interface Engine {
   home: string;
   services: WiredServices;
   operations: Operations;
+  warn: (line: string) => void;
   plan(ref: ClusterRef, change: Change, options?: PlanOptions): Promise<Plan>;
 }
 
@@ -92,6 +93,7 @@ export function createEngine(options: EngineOptions = {}): Engine {
   return {
     home,
     services,
+    warn,
     operations: new Operations(services),
     plan: (ref, change, planOptions) => planChange(services, ref, change, planOptions),
   };

@@ -62,3 +62,10 @@ export const OPENING_FAULTS = {
   'empty page with a nextLink': served(() => ({ type: 'empty-page', times: 5 })),
   'polling URL on another origin': served(() => ({ type: 'foreign-polling' })),
 };
+
+/** Strikes with one of the faults, and notes its name. */
+export function strikeAtRandom(faults, site, draw, names) {
+  const [name, fault] = Object.entries(faults)[Math.floor(draw(0, Object.keys(faults).length))];
+  names.push(name);
+  return fault(site, draw);
+}

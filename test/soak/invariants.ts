@@ -1,7 +1,7 @@
 /** `startedAt` and the bounds are rounded to the millisecond. */
 const ROUNDING = 0.0011;
 
-function clockViolations(record, truth, zero) {
+export function clockViolations(record, truth) {
   const found = [];
   for (const [name, at] of [
     ['controlPlane', truth.ended],
@@ -10,7 +10,7 @@ function clockViolations(record, truth, zero) {
     const { state, low, high } = record[name];
     if (state === 'timed-out') found.push(`the ${name} clock timed out: ${record[name].error.message}`);
     if (state !== 'done') continue;
-    const seconds = at === null ? NaN : at - zero;
+    const seconds = at === null ? NaN : at - truth.sent;
     if (!(seconds >= low - ROUNDING && seconds <= high + ROUNDING)) {
       found.push(`the ${name} clock's bounds are ${low} to ${high}, and the truth ${seconds}`);
     }
@@ -38,7 +38,7 @@ export function violationsOf(records, performed, sandbox) {
         `a change that the cloud made was lost as ${record.outcome}: ${record.controlPlane.error?.message ?? record.warnings.at(-1)}`,
       );
     }
-    found.push(...clockViolations(record, truth, truth.sent));
+    found.push(...clockViolations(record, truth));
   }
   const phantom = records.slice(performed.length).find(({ outcome }) => outcome === 'succeeded');
   if (phantom) found.push('a change that the cloud never made was reported as done');

@@ -38,14 +38,26 @@ const aks = {
   seed: { cloud: 'aks', group: 'rg', name: 'soak' },
 };
 
+const gke = {
+  cloud: 'google',
+  ref: 'gke:soak/europe-west4-a/soak',
+  seed: {
+    cloud: 'gke',
+    project: 'soak',
+    location: 'europe-west4-a',
+    name: 'soak',
+    pools: [{ name: 'default', count: 1 }],
+  },
+};
+
+function withScenario(cluster, size) {
+  const steps = `[create: { count: 1, size: ${size}, version: initial }, scale: { count: 2 }, upgrade, delete]`;
+  return { ...cluster, scenario: `cluster: ${cluster.ref}\npools: 3\nsteps: ${steps}\n` };
+}
+
 export const LIFECYCLES = [
   { ...aks, changes: managedPool('Standard_D4s_v5') },
-  {
-    cloud: 'google',
-    ref: 'gke:soak/europe-west4-a/soak',
-    seed: { cloud: 'gke', project: 'soak', location: 'europe-west4-a', name: 'soak' },
-    changes: managedPool('e2-medium'),
-  },
+  { ...gke, changes: managedPool('e2-medium') },
   scaleSet('Uniform'),
   {
     ...aks,
@@ -64,4 +76,6 @@ export const LIFECYCLES = [
     changes: [[scale(5)], [scale(1)]],
   },
   scaleSet('Flexible'),
+  withScenario(aks, 'Standard_D4s_v5'),
+  withScenario(gke, 'e2-medium'),
 ];

@@ -2,9 +2,10 @@ import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
 import { PoolwatchError } from '../../src/core/errors';
 import { simulate } from '../support/simulation';
-import { FAULTS, OPENING_FAULTS } from './faults';
+import { FAULTS, OPENING_FAULTS, strikeAtRandom } from './faults';
 import { violationsOf } from './invariants';
 import { LIFECYCLES } from './lifecycles';
+import { runUnderFaults } from './runs';
 import { Site } from './site';
 
 const ASKINGS = 6;
@@ -16,10 +17,8 @@ function drawer(seed) {
 
 /** Asks for one change under faults, and returns the names of those faults once all is quiet again. */
 async function askUnderFaults(site, ref, [change, options], draw) {
-  const pick = (faults) => Object.entries(faults)[Math.floor(draw(0, Object.keys(faults).length))];
   const names = [];
-  const strike = ([name, fault]) => (names.push(name), fault(site, draw));
-  if (draw(0, 1) < 0.3) strike(pick(OPENING_FAULTS));
+  if (draw(0, 1) < 0.3) strikeAtRandom(OPENING_FAULTS, site, draw, names);
   // Not awaited: the process may be killed before it has got this far.
   const asking = site.engine.plan(ref, change, options).then((plan) => site.engine.operations.start(plan));
   const refusal = asking.then(
@@ -30,7 +29,7 @@ async function askUnderFaults(site, ref, [change, options], draw) {
   for (let faults = draw(0, 1) < 0.5 ? 1 : 2; faults > 0; faults--) {
     // Half of them strike in the first moments, around the request, where most can go wrong.
     await site.sim.time.sleep(draw(0, 1) < 0.5 ? draw(0, 0.8) : draw(0, 50));
-    await strike(pick(FAULTS));
+    await strikeAtRandom(FAULTS, site, draw, names);
   }
   const error = site.engine === first ? await refusal : null;
   if (error && !(error instanceof PoolwatchError)) throw error;
@@ -44,23 +43,32 @@ async function askUnderFaults(site, ref, [change, options], draw) {
   return { names, settled };
 }
 
-async function runLifecycle(round, seed, tally) {
-  const { cloud, ref, seed: cluster, changes } = LIFECYCLES[round % LIFECYCLES.length];
-  const roundSeed = seed * 100_003 + round;
-  const draw = drawer(roundSeed);
-  const sim = simulate({
-    seed: roundSeed,
-    clusters: [cluster],
-    cloudSkewSeconds: draw(-300, 300),
-    kubeletSkewSeconds: draw(-300, 300),
-  });
-  const site = new Site(sim, cloud);
-  const count = (group, key) => (tally[group][key] = (tally[group][key] ?? 0) + 1);
+function count(tally, group, keys) {
+  for (const key of keys) tally[group][key] = (tally[group][key] ?? 0) + 1;
+}
 
+function note(tally, { label, ref, names, records, performed, problems }) {
+  tally.violations.push(...problems.map((problem) => `${label} under ${names.join(' and ')}: ${problem}`));
+  tally.operations += performed.length;
+  count(tally, 'faults', names);
+  count(
+    tally,
+    'outcomes',
+    records.map(({ outcome }) => outcome),
+  );
+  count(
+    tally,
+    'kinds',
+    performed.map(({ kind }) => `${ref.split(':')[0]} ${kind}`),
+  );
+}
+
+async function runLifecycle({ ref, changes }, { site, draw, label: round }, tally) {
+  const { sim } = site;
   for (const asked of changes) {
     // A change that a fault kept from being made is asked for again, as a user would.
     for (let asking = 1, made = false; !made; asking++) {
-      const label = `seed ${seed}, round ${round}, ${ref} ${asked[0].action}`;
+      const label = `${round} ${asked[0].action}`;
       if (asking > ASKINGS) return tally.violations.push(`${label}: never made, so its pool is leaked`);
       const known = new Set(await sim.journal.ids());
       const before = sim.sandbox.truth.operations.length;
@@ -75,26 +83,28 @@ async function runLifecycle(round, seed, tally) {
         ...violationsOf(records, performed, sim.sandbox),
         ...(settled ? [] : ['it never finished']),
       ];
-      tally.violations.push(
-        ...problems.map((problem) => `${label} under ${names.join(' and ')}: ${problem}`),
-      );
-      tally.operations += performed.length;
-      for (const name of names) count('faults', name);
-      for (const { outcome } of records) count('outcomes', outcome);
-      for (const { kind } of performed) count('kinds', `${ref.split(':')[0]} ${kind}`);
+      note(tally, { label, ref, names, records, performed, problems });
       made = performed.length > 0 && performed.length >= (record?.plannedSteps?.length ?? 1);
     }
   }
   const leaked =
     changes.at(-1)[0].action === 'delete' && sim.control.pools().some(({ name }) => name === 'soak');
-  if (leaked) tally.violations.push(`seed ${seed}, round ${round}, ${ref}: the pool is leaked`);
+  if (leaked) tally.violations.push(`${round}: the pool is leaked`);
 }
 
 /** Runs whole lifecycles in simulated time, under seeded faults, until the sandbox has performed that many operations. */
 export async function soak({ operations, seed }) {
   const tally = { operations: 0, kinds: {}, faults: {}, outcomes: {}, violations: [] };
   for (let round = 0; tally.operations < operations && tally.violations.length < 50; round++) {
-    await runLifecycle(round, seed, tally);
+    const lifecycle = LIFECYCLES[round % LIFECYCLES.length];
+    const { cloud, ref, seed: cluster, scenario } = lifecycle;
+    const roundSeed = seed * 100_003 + round;
+    const draw = drawer(roundSeed);
+    const skews = { cloudSkewSeconds: draw(-300, 300), kubeletSkewSeconds: draw(-300, 300) };
+    const site = new Site(simulate({ seed: roundSeed, clusters: [cluster], ...skews }), cloud);
+    const label = `seed ${seed}, round ${round}, ${ref}`;
+    if (scenario) note(tally, { label, ref, ...(await site.sim.run(runUnderFaults(scenario, site, draw))) });
+    else await runLifecycle(lifecycle, { site, draw, label }, tally);
   }
   return tally;
 }
