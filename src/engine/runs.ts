@@ -63,7 +63,7 @@ const made = new WeakMap<Engine, Runs>();
 
 /** An engine's runs. The first call may give a store in place of the one on disk, for simulated time. */
 export function runsOf(engine: Engine, store?: RunStore): Runs {
-  const log = (line: string) => engine.services.log(line);
+  const log = (line: string) => engine.warn(line);
   const runs =
     made.get(engine) ??
     new Runs(

@@ -1,4 +1,15 @@
-import { CST, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, Parser, type Document } from 'yaml';
+import {
+  CST,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  parseDocument,
+  Parser,
+  type Document,
+} from 'yaml';
 import { tooDeep, type Limits } from './decoding';
 
 /** Something wrong in a file. Lines and columns count from 1. */
@@ -17,19 +28,12 @@ export interface YamlFile {
   problemAt(path: readonly PropertyKey[], message: string, part?: 'key' | 'value'): FileProblem;
 }
 
-/** Where the nesting passes the limit. The parser's tokens come without recursion; building a document does not. */
-function offsetTooDeep(text: string, { depth: most }: Limits): number | null {
-  const open: { token: CST.Token | null | undefined; depth: number }[] = [];
-  for (const token of new Parser().parse(text)) {
-    if (token.type === 'document') open.push({ token: token.value, depth: 1 });
-  }
-  for (let next = open.pop(); next; next = open.pop()) {
-    const { token, depth } = next;
-    if (!CST.isCollection(token)) continue;
-    if (depth > most) return token.offset;
-    for (const { key, value } of token.items) {
-      open.push({ token: key, depth: depth + 1 }, { token: value, depth: depth + 1 });
-    }
+/** Where the nesting passes the limit. It stops there, and unlike building a document it does not recurse. */
+function offsetTooDeep(text: string, { depth }: Limits): number | null {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(text)) {
+    Array.from(parser.next(lexeme));
+    if (parser.stack.filter(CST.isCollection).length > depth) return parser.offset - 1;
   }
   return null;
 }
@@ -51,13 +55,7 @@ export function parseYaml(text: string, limits: Limits): YamlFile {
     return { message, line: from.line, column: from.col, endLine: to.line, endColumn: to.col };
   };
 
-  let deep: number | null;
-  try {
-    deep = offsetTooDeep(text, limits);
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
-    deep = 0;
-  }
+  const deep = offsetTooDeep(text, limits);
   const document = parseDocument(deep === null ? text : '', {
     merge: true,
     prettyErrors: false,

@@ -23,6 +23,7 @@ export class Rehearsal {
     counts: Counts;
     version: string | null;
     cpus: number | null;
+    autoscaled: boolean;
   } | null = null;
 
   constructor(
@@ -52,7 +53,7 @@ export class Rehearsal {
   }
 
   private async pinCreate(asked: ChangeOf<'create'>): Promise<ChangeOf<'create'>> {
-    const { provider, context, versions } = this.cloud;
+    const { context, versions } = this.cloud;
     const like = asked.like === undefined ? null : findPool(context.pools, asked.like, context.cluster);
     const usual = like?.version ?? context.cluster.version ?? '';
     const change = marked(
@@ -60,9 +61,6 @@ export class Rehearsal {
         ...asked,
         pool: this.run.sampleName,
         version: asked.version ?? (versions.includes(usual) ? usual : undefined),
-        ...(like ? { tags: { ...like.tags, ...asked.tags }, taints: asked.taints ?? like.taints } : {}),
-        // The cloud would move the cluster's own pods onto a copy of a system pool.
-        ...(like?.system && provider.createOptions.includes('system') ? { system: false } : {}),
       },
       this.run.id,
     );
@@ -75,14 +73,16 @@ export class Rehearsal {
     if (plan.nodesProblem) this.warnings.add(`The nodes cannot be timed. ${plan.nodesProblem.message}`);
 
     const sizes = create.sizes?.map((group) => group.size) ?? size?.split('+') ?? [];
+    const bounds = create.autoscale ?? like?.autoscale;
     const counts = new Counts(create.sizes ? create : { ...create, count: plan.to ?? 0 });
     this.pool = {
       create,
       counts,
       version: create.version ?? kubernetesVersion,
       cpus: await this.mostCpus(sizes),
+      autoscaled: bounds != null,
     };
-    this.hold(create, Math.max(counts.total, create.autoscale?.max ?? 0));
+    this.hold(create, Math.max(counts.total, bounds?.max ?? 0));
     return { ...create, pool: '' };
   }
 
@@ -105,7 +105,9 @@ export class Rehearsal {
   /** The pools do not exist yet, so each count is checked as if they were created with it. */
   private checkScale(change: ChangeOf<'scale'>, step: number | undefined): void {
     if (!this.pool) return;
-    const { create, counts } = this.pool;
+    const { create, counts, autoscaled } = this.pool;
+    if (autoscaled)
+      throw invalid('The pools would be autoscaled, and so cannot be scaled by hand. Copy another pool.');
     const from = counts.scale(change) ?? 0;
     if (from === change.count)
       throw invalid(`The pools would already have ${plural(from, 'node')}. Scale to another count.`);

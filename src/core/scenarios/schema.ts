@@ -87,7 +87,10 @@ const actions = {
     .nullish(),
 };
 
-const bareAction = z.enum(['create', 'upgrade', 'delete', 'update']);
+const bareAction = z.enum(['create', 'upgrade', 'delete', 'update'], {
+  error: ({ input }) =>
+    input === 'scale' ? 'A scale needs its count. Write it like scale: { count: 5 }.' : undefined,
+});
 const hasOneKey = (step: object) => Object.keys(step).length === 1;
 const ONE_ACTION = 'A step is one action. Indent its options beneath it, and begin the next step with "- ".';
 const oneKey = { minProperties: 1, maxProperties: 1 };

@@ -1,4 +1,3 @@
-import { XMLBuilder } from 'fast-xml-parser';
 import { sentenceOf, type ComparisonReport } from '../../core/analysis/comparison';
 import { groupBy, groupName, stepOf, totalSeconds } from '../../core/analysis/groups';
 import type { RunView } from '../../core/scenarios/run-view';
@@ -61,15 +60,42 @@ function baselineCases({ comparisons }: ComparisonReport): Case[] {
   }));
 }
 
+const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
+
+function escaped(value: string | number): string {
+  return oneLine(String(value)).replace(/[&<>"]/g, (character) => ENTITIES[character] ?? '');
+}
+
+function element(
+  name: string,
+  attributes: Record<string, string | number>,
+  children: string[] = [],
+): string[] {
+  const tag = [name, ...Object.entries(attributes).map(([key, value]) => `${key}="${escaped(value)}"`)].join(
+    ' ',
+  );
+  return children.length === 0
+    ? [`<${tag}/>`]
+    : [`<${tag}>`, ...children.map((line) => `  ${line}`), `</${name}>`];
+}
+
 function totals(name: string, cases: Case[]) {
   return {
-    '@_name': oneLine(name),
-    '@_tests': cases.length,
-    '@_failures': cases.filter(({ failure }) => failure !== undefined).length,
-    '@_errors': 0,
-    '@_skipped': cases.filter(({ skipped }) => skipped !== undefined).length,
-    '@_time': toMilliseconds(cases.reduce((sum, { seconds = 0 }) => sum + seconds, 0)),
+    name,
+    tests: cases.length,
+    failures: cases.filter(({ failure }) => failure !== undefined).length,
+    errors: 0,
+    skipped: cases.filter(({ skipped }) => skipped !== undefined).length,
+    time: toMilliseconds(cases.reduce((sum, { seconds = 0 }) => sum + seconds, 0)),
   };
+}
+
+function caseElement({ suite, name, seconds = 0, failure, skipped, output }: Case): string[] {
+  return element('testcase', { name, classname: suite, time: seconds }, [
+    ...(failure === undefined ? [] : element('failure', { message: failure })),
+    ...(skipped === undefined ? [] : element('skipped', { message: skipped })),
+    ...(output === undefined ? [] : [`<system-out>${escaped(output)}</system-out>`]),
+  ]);
 }
 
 /** A case for each operation, budget and leftover, and for each clock compared with a baseline. */
@@ -81,18 +107,9 @@ export function toJunit(results: Results): string {
     ...(baseline ? baselineCases(baseline) : []),
   ];
   const mark = operations.some(({ sandbox }) => sandbox) ? ' (sandbox)' : '';
-  const testsuite = [...groupBy(cases, ({ suite }) => suite + mark)].map(([suite, members]) => ({
-    ...totals(suite, members),
-    testcase: members.map(({ name, seconds = 0, failure, skipped, output }) => ({
-      '@_name': oneLine(name),
-      '@_classname': oneLine(suite),
-      '@_time': seconds,
-      failure: failure && { '@_message': oneLine(failure) },
-      skipped: skipped && { '@_message': oneLine(skipped) },
-      'system-out': output && oneLine(output),
-    })),
-  }));
-  const builder = new XMLBuilder({ ignoreAttributes: false, format: true, suppressBooleanAttributes: false });
-  const body = builder.build({ testsuites: { ...totals(titleOfResults(results) + mark, cases), testsuite } });
-  return `<?xml version="1.0" encoding="UTF-8"?>\n${body}`;
+  const suites = [...groupBy(cases, ({ suite }) => suite + mark)].flatMap(([suite, members]) =>
+    element('testsuite', totals(suite, members), members.flatMap(caseElement)),
+  );
+  const root = element('testsuites', totals(titleOfResults(results) + mark, cases), suites);
+  return ['<?xml version="1.0" encoding="UTF-8"?>', ...root, ''].join('\n');
 }

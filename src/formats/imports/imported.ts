@@ -40,7 +40,7 @@ export const timestamp = z.string().transform((text, context) => {
 export function checked<T>(schema: ZodType<T>, { value, line }: Located): T {
   const parsed = schema.safeParse(value, { error: wordIssue, reportInput: true });
   if (parsed.success) return parsed.data;
-  const [{ path = [], message = '' } = {}] = schemaProblems(parsed.error.issues);
+  const { path, message } = schemaProblems(parsed.error.issues)[0] ?? { path: [], message: '' };
   throw invalid(
     `The result that begins on line ${line} cannot be read${path.length > 1 ? `, at ${path.join('.')}` : ''}: ${message}`,
   );

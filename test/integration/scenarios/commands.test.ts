@@ -1,0 +1,147 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { scratchCli } from '../../support/cli';
+import { AKS, recordOf } from '../../unit/scenarios/fixtures';
+
+let cli;
+beforeEach(() => void (cli = scratchCli()));
+afterEach(() => cli.dispose());
+
+const save = (name, text) => writeFileSync(join(cli.folder, name), text);
+const run = (line) => cli.run(line.split(' '));
+const RUN = 'run s.poolwatch.yaml --sandbox --yes --json';
+
+describe('run', () => {
+  let sandbox;
+  beforeEach(async () => void (sandbox = await cli.serve()));
+  const poolsLeft = () => sandbox.control.pools(AKS).filter(({ name }) => name.startsWith('pw'));
+
+  /** Starts a run that would take an hour, and returns once its pools are being made. */
+  async function midRun() {
+    save(
+      's.poolwatch.yaml',
+      'cluster: bench\npools: 2\nsteps: [create: {count: 1}, scale: {count: 3, step: 1, pause: 1h}]',
+    );
+    const running = cli.start(RUN.split(' '));
+    await vi.waitFor(() => expect(poolsLeft()).toHaveLength(2), { timeout: 120_000, interval: 10 });
+    return running;
+  }
+
+  it('saves its results, which compare by variant and gate a later run', async () => {
+    save(
+      's.poolwatch.yaml',
+      'cluster: bench\nvariants: {a: {}, b: {maxPods: 50}}\nsteps: [create: {count: 1}, delete]',
+    );
+    const { code, json } = await run(`${RUN} --out base.json --out report.html`);
+    expect([code, json.operations.length, poolsLeft()]).toEqual([0, 4, []]);
+    expect(readFileSync(join(cli.folder, 'report.html'), 'utf8')).toContain('<svg');
+    const compared = await run(`compare base.json:a ${json.id}:b --json`);
+    expect([compared.code, compared.json.comparisons[0].group]).toEqual([4, 'create']);
+    expect((await run(`compare ${json.id}:a ${json.id}:c`)).stderr).toContain('Choose among a and b');
+    expect((await run(`export ${json.id} --format csv`)).stdout.trim().split('\n')).toHaveLength(5);
+    expect((await run('import base.json --json')).json).toMatchObject({ imported: 0, skipped: 4 });
+    expect((await run(`${RUN} --baseline base.json`)).code).toBe(4);
+  });
+
+  it('exits 3 over a budget', async () => {
+    save('s.poolwatch.yaml', 'cluster: bench\nsteps: [create: {count: 1, budget: 1ms}]');
+    expect((await run(RUN)).code).toBe(3);
+  });
+
+  it('creates nothing on a dry run, or when its file, baseline or destination is bad', async () => {
+    save('s.poolwatch.yaml', 'cluster: bench\npools: 2\nsteps: [create: {count: 3}]');
+    save('typo.poolwatch.yaml', 'cluster: bench\nsteps:\n  - create\n  - scale: {cuont: 3}');
+    save('real.json', JSON.stringify(recordOf()));
+    expect((await run(`${RUN} --dry-run`)).json.peak).toMatchObject({ pools: 2, nodes: 6 });
+    for (const [line, message] of [
+      [RUN.replace('s.pool', 'typo.pool'), 'typo.poolwatch.yaml:4:13: Unknown key "cuont"'],
+      [RUN.replace('s.pool', 'absent.pool'), 'no such file'],
+      [RUN.replace(' --yes', ''), 'Add --yes'],
+      [`${RUN} --baseline absent.json`, 'neither a file nor a run'],
+      [`${RUN} --baseline real.json`, 'from a real cloud'],
+      [`${RUN} --out absent/out.json`, 'cannot be written'],
+    ]) {
+      const { code, json } = await run(line);
+      expect([code, json.error.message]).toEqual([2, expect.stringContaining(message)]);
+    }
+    expect(sandbox.log.counts.writes).toBe(0);
+  });
+
+  it.skipIf(process.platform === 'win32').each(['SIGINT', 'SIGTERM'])(
+    'deletes its pools after %s',
+    async (signal) => {
+      const { child, done } = await midRun();
+      child.kill(signal);
+      const { code, json } = await done;
+      expect([code, json.status, json.leftovers, poolsLeft()]).toEqual([1, 'cancelled', [], []]);
+    },
+  );
+
+  it('is left alone by cleanup while it lives, and cleaned up once it is killed', async () => {
+    const { child, done } = await midRun();
+    expect((await run('cleanup --sandbox --yes --json')).json).toMatchObject({
+      deleted: [],
+      skipped: [expect.any(String)],
+    });
+    child.kill('SIGKILL');
+    await done;
+    expect((await run('cleanup --sandbox')).code).toBe(2);
+    const { code, json } = await run('cleanup --sandbox --yes --json');
+    expect([code, json.deleted.length, poolsLeft()]).toEqual([0, 2, []]);
+  });
+
+  it('resumes after a kill, once confirmed, and makes each change once', async () => {
+    save('s.poolwatch.yaml', 'cluster: bench\nsteps: [create: {count: 1}, scale: {count: 2}, delete]');
+    const { child, done } = cli.start(RUN.split(' '));
+    await vi.waitFor(() => expect(poolsLeft()).toHaveLength(1), { timeout: 120_000, interval: 10 });
+    child.kill('SIGKILL');
+    await done;
+    expect((await run('resume --sandbox')).code).toBe(2);
+    const { code, json } = await run('resume --sandbox --yes --json');
+    expect([code, json.operations.map(({ kind }) => kind), poolsLeft()]).toEqual([
+      0,
+      ['create', 'scale', 'delete'],
+      [],
+    ]);
+    expect(sandbox.log.writes.filter(({ operation }) => operation)).toHaveLength(3);
+  });
+});
+
+describe('result files', () => {
+  const ten = (nodes) =>
+    JSON.stringify({ operations: Array.from({ length: 10 }, (_, i) => recordOf({ nodes: nodes + i / 5 })) });
+
+  it('compare exits by the verdict, and takes a path with a drive', async () => {
+    // Elsewhere this is a folder with a colon in its name, which has to be told from RUN:VARIANT just the same.
+    const drive = process.platform === 'win32' ? cli.folder : 'C:';
+    if (drive === 'C:') mkdirSync(join(cli.folder, drive));
+    save(drive === 'C:' ? 'C:/before.json' : 'before.json', ten(75));
+    save('after.json', ten(105));
+    const compare = (...rest) => cli.run(['compare', join(drive, 'before.json'), 'after.json', ...rest]);
+    const { code, stdout } = await compare();
+    expect([code, stdout]).toEqual([
+      3,
+      expect.stringMatching(/baseline +█.*candidate .*█.*Nodes are 40% slower/s),
+    ]);
+    expect((await compare('--threshold', '50%')).code).toBe(0);
+  });
+
+  it('importing twice adds nothing, and a bad file adds nothing of the others', async () => {
+    save('good.json', ten(75));
+    save('bad.json', '{');
+    expect((await run('import good.json bad.json')).code).toBe(2);
+    expect((await run('import good.json good.json --json')).json).toMatchObject({
+      imported: 10,
+      skipped: 10,
+    });
+    expect((await run('import good.json --json')).json).toMatchObject({ imported: 0 });
+    const { operations } = (await run('history --json')).json;
+    expect(operations).toHaveLength(10);
+    expect(operations.at(-1)).toMatchObject({
+      origin: 'imported',
+      outcome: 'succeeded',
+      nodes: { seconds: 75 },
+    });
+  });
+});

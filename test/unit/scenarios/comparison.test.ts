@@ -1,0 +1,176 @@
+import { mersenne } from 'pure-rand/generator/mersenne';
+import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
+import { describe, expect, it } from 'vitest';
+import { compare } from '../../../src/core/analysis/compare';
+import { distributionOf } from '../../../src/core/analysis/distribution';
+import { gateExitCode } from '../../../src/core/analysis/gate';
+import { ratioOf } from '../../../src/core/analysis/ratio';
+import { poolTrend } from '../../../src/core/analysis/trend';
+import { usualTime } from '../../../src/core/analysis/usual';
+import { simulate } from '../../support/simulation';
+import { failedRecord, recordOf, SHOP } from './fixtures';
+
+const side = (records) => ({ label: 'side', records });
+const ten = (fields = {}, factor = 1) =>
+  Array.from({ length: 10 }, (_, i) =>
+    recordOf({ controlPlane: 60 + i / 5, nodes: (75 + i / 5) * factor, ...fields }),
+  );
+const compared = (baseline, candidate, threshold?) => compare(side(baseline), side(candidate), threshold);
+const verdicts = (report) => report.comparisons.map(({ verdict }) => verdict);
+
+describe('with ten samples a side and 10% noise', () => {
+  const TRIALS = 1000;
+  function shareCalledSlower(slowdown, threshold) {
+    const random = mersenne(7);
+    const normal = () =>
+      Math.sqrt(-2 * Math.log(1 - uniformFloat64(random))) * Math.cos(2 * Math.PI * uniformFloat64(random));
+    const draw = (mean) => Array.from({ length: 10 }, () => recordOf({ nodes: mean * (1 + 0.1 * normal()) }));
+    const slower = () => compared(draw(75), draw(75 * slowdown), threshold).verdict === 'slower';
+    return Array.from({ length: TRIALS }, slower).filter(Boolean).length / TRIALS;
+  }
+
+  it('equal distributions are called slower in at most 5% of trials, even with no threshold', () => {
+    expect(shareCalledSlower(1, 0.1)).toBeLessThanOrEqual(0.005);
+    expect(shareCalledSlower(1, 0)).toBeLessThanOrEqual(0.05);
+  });
+
+  it('a 40% slowdown is found in at least 90%', () => {
+    expect(shareCalledSlower(1.4, 0.1)).toBeGreaterThanOrEqual(0.9);
+  });
+});
+
+describe('a comparison', () => {
+  it("gives Student's interval for equal variances", () => {
+    const spans = (logs) =>
+      logs.map((log) => ({ low: Math.exp(log), best: Math.exp(log), high: Math.exp(log) }));
+    const { ratio, interval } = ratioOf(spans([1, 2, 3, 4, 5]), spans([2, 3, 4, 5, 6]));
+    // A difference of 1, a standard error of 1, and t(0.975, 8) = 2.306.
+    expect([ratio, ...interval].map((value) => Math.log(value).toFixed(3))).toEqual([
+      '1.000',
+      '-1.306',
+      '3.306',
+    ]);
+  });
+
+  it('names the layer in a sentence, and sets the exit code', () => {
+    const report = compared(ten(), ten({}, 1.18));
+    expect(report.sentence).toBe('Nodes are 18% slower, 17% to 19%; the control plane is unchanged.');
+    expect(report.comparisons[1]).toMatchObject({
+      group: 'scale up',
+      clock: 'nodes',
+      baseline: { n: 10, failed: 0, median: 75.9 },
+    });
+    expect(compared(ten(), ten({}, 0.8)).sentence).toMatch(/^Nodes are 20% faster, 19% to 21%/);
+    expect([1.18, 1.1, 1, 0.8].map((factor) => gateExitCode(compared(ten(), ten({}, factor))))).toEqual([
+      3, 4, 0, 0,
+    ]);
+    expect(gateExitCode({ overBudget: true, verdict: 'inconclusive' })).toBe(3);
+    expect(gateExitCode({ failed: true, verdict: 'slower' })).toBe(1);
+  });
+
+  it('copes with samples that have no spread', () => {
+    expect(
+      verdicts(compared(ten({ nodes: 75, controlPlane: 60 }), ten({ nodes: 150, controlPlane: 60 }))),
+    ).toEqual(['same', 'slower']);
+  });
+
+  it('counts a repetition once, however many pools it has, and needs five', () => {
+    const repetitions = (count, nodes) =>
+      [...Array(count).keys()].flatMap((repetition) =>
+        ten({ nodes, run: { id: `r${nodes}`, step: 'create', repetition, variant: null } }),
+      );
+    expect(compared(repetitions(5, 75), repetitions(4, 200)).comparisons[1]).toMatchObject({
+      candidate: { n: 4 },
+      verdict: 'inconclusive',
+    });
+    expect(compared(repetitions(5, 75), repetitions(5, 200)).verdict).toBe('slower');
+  });
+
+  it('is never same or faster when failures have risen', () => {
+    const report = compared(ten(), [...ten({}, 0.5), failedRecord()]);
+    expect(verdicts(report)).toEqual(['inconclusive', 'inconclusive']);
+    expect(report.comparisons[0].candidate).toMatchObject({ n: 10, failed: 1 });
+    expect(report.warnings).toEqual([expect.stringContaining('Failures rose: 1 of 11')]);
+    expect(compared(ten(), [...ten({}, 2), failedRecord()]).verdict).toBe('slower');
+  });
+
+  it('concludes no more than 30 s polling can know', () => {
+    const polled = (controlPlane) => ten({ controlPlane, width: 30 });
+    for (const reported of [60, 90]) {
+      const [clock] = compared(polled(60), polled(reported)).comparisons;
+      expect(clock).toMatchObject({
+        verdict: 'inconclusive',
+        reason: expect.stringContaining('too coarsely'),
+      });
+    }
+    expect(verdicts(compared(polled(60), polled(120)))[0]).toBe('slower');
+  });
+
+  it('does not pass a candidate whose nodes could not be watched', () => {
+    const blind = ten().map((record) => ({
+      ...record,
+      nodes: { ...record.nodes, state: 'unavailable', seconds: null },
+    }));
+    expect(verdicts(compared(ten(), blind))).toEqual(['same', 'inconclusive']);
+  });
+
+  it('keeps directions, autoscalers and the sandbox apart', () => {
+    for (const fields of [{ from: 5, to: 3 }, { origin: 'noticed' }]) {
+      const report = compared(ten(), ten(fields, 3));
+      expect([report.verdict, report.warnings[0]]).toEqual([
+        'inconclusive',
+        expect.stringContaining('Only one side has'),
+      ]);
+    }
+    expect(() => compared(ten(), ten({ sandbox: true }))).toThrow(/from the sandbox/);
+    expect(() => compared(ten(), [...ten(), recordOf({ sandbox: true })])).toThrow(/mixes/);
+  });
+
+  it('warns when the sides differ in more than the thing tested', () => {
+    expect(compared(ten(), ten()).warnings).toEqual([]);
+    expect(compared(ten(), ten({ region: 'westus3', size: 'Standard_D8ds_v5' })).warnings).toEqual([
+      expect.stringMatching(/more than one thing.*region \(eastus2 against westus3\) and size/),
+    ]);
+  });
+});
+
+it('a distribution flags outliers and keeps them', () => {
+  expect(distributionOf([3, 100, 1, 2, 4])).toMatchObject({
+    n: 5,
+    min: 1,
+    median: 3,
+    mean: 22,
+    p90: 61.6,
+    max: 100,
+    outliers: [100],
+  });
+  expect(distributionOf([7])).toMatchObject({ deviation: null, outliers: [] });
+  expect(distributionOf([])).toBeNull();
+});
+
+it("the history gives an operation's usual time, and a pool's trend with its upgrade marked", async () => {
+  const sim = simulate();
+  const scale = (count) => sim.perform(SHOP, { action: 'scale', pool: 'api', count });
+  const first = await scale(4);
+  await scale(3);
+  const upgrade = await sim.perform(SHOP, { action: 'upgrade', pool: 'api' });
+  const last = await scale(4);
+  const { operations } = sim.engine;
+  expect(await usualTime(operations, first)).toBeNull();
+  expect(await usualTime(operations, last)).toMatchObject({
+    earlier: [{ id: first.id }],
+    nodes: { median: first.nodes.seconds },
+  });
+  const trend = await poolTrend(operations, { cluster: SHOP, pool: 'api', sandbox: true });
+  expect(trend.series.map(({ group, points }) => [group, points.length])).toEqual([
+    ['scale up', 2],
+    ['scale down', 1],
+    ['upgrade', 1],
+  ]);
+  expect(trend.marks[0]).toMatchObject({
+    id: upgrade.id,
+    what: 'version',
+    from: first.kubernetesVersion,
+    to: last.kubernetesVersion,
+  });
+});
