@@ -1,6 +1,6 @@
 import { parseTaint } from '../kubernetes/objects';
 import type { Behaviour } from '../world/behaviour';
-import type { MachineSpec } from '../world/machine';
+import type { Machine, MachineSpec } from '../world/machine';
 import type { SimOperation } from '../world/operation';
 import type { SimPool } from '../world/pool';
 import { provisioningState, same } from './arm';
@@ -82,6 +82,17 @@ export class AgentPool {
 
   get state(): string {
     return provisioningState(this.latest, this.verb);
+  }
+
+  /** The machines that are not yet on its version and image. */
+  outdated(): Machine[] {
+    const { currentOrchestratorVersion, nodeImageVersion } = this.properties;
+    return this.sim
+      .active()
+      .filter(
+        ({ spec }) =>
+          spec.version !== currentOrchestratorVersion || spec.labels[IMAGE_LABEL] !== nodeImageVersion,
+      );
   }
 
   /** A machine's resource id. */

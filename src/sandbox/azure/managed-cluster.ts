@@ -1,13 +1,13 @@
 import type { Call } from '../http/service';
-import type { KubeNode } from '../kubernetes/objects';
 import { SimCluster } from '../world/cluster';
 import { SimOperation } from '../world/operation';
 import type { NodeGoal, OperationKind } from '../world/truth';
 import type { World } from '../world/world';
-import { AgentPool, IMAGE_LABEL, targetsOf, totalOf, type Targets } from './agent-pool';
+import { AgentPool, targetsOf, totalOf, type Targets } from './agent-pool';
 import { aksError, provisioningState } from './arm';
 import { DEFAULT_VERSION, nodeImage, sizeOf } from './catalogue';
 import type { AsyncOperations } from './operations';
+import { scaleGoal, upgradeGoal } from './pool-goals';
 import { propertiesOfSeed, withDefaults, type PoolProperties } from './pool-properties';
 import { checkName, checkProperties, checkVersion } from './pool-rules';
 import { converge, dismantle, removeAll, roll } from './pool-work';
@@ -15,6 +15,10 @@ import { placeOf, type AksPoolSeed, type AksSeed } from './seeds';
 
 const MAX_POOLS = 100;
 const MAX_NODES = 5000;
+const PREEMPTED = {
+  code: 'AKSOperationPreempted',
+  message: 'This operation has been preempted by another one.',
+};
 /** A PUT that leaves one of these out clears it; any other property keeps its value. */
 const CLEARED = {
   nodeLabels: undefined,
@@ -31,28 +35,6 @@ interface PoolChange {
   call: Call | undefined;
   /** Resolves to false if it had no machine to touch. */
   work(operation: SimOperation): Promise<unknown>;
-}
-
-/** Only the size whose count changes is judged, if there is just one. */
-function scaleGoal(pool: AgentPool, before: Targets): NodeGoal | null {
-  const { targets, sim, properties } = pool;
-  const changed = [...new Set([...before.keys(), ...targets.keys()])].filter(
-    (size) => (targets.get(size) ?? 0) !== (before.get(size) ?? 0),
-  );
-  const size = changed.length === 1 ? changed[0] : undefined;
-  const target = size === undefined ? totalOf(targets) : (targets.get(size) ?? 0);
-  const present = sim.active(size).length;
-  if (target < present)
-    return { type: 'at-most', target, size, poweredOnly: properties.scaleDownMode === 'Deallocate' };
-  return target > present ? { type: 'ready', target, size } : null;
-}
-
-function upgradeGoal({ properties }: AgentPool, by: 'version' | 'image'): NodeGoal {
-  const onTarget = ({ status, metadata }: KubeNode) =>
-    by === 'version'
-      ? status.nodeInfo.kubeletVersion === `v${properties.currentOrchestratorVersion ?? ''}`
-      : metadata.labels?.[IMAGE_LABEL] === properties.nodeImageVersion;
-  return { type: 'upgraded', onTarget };
 }
 
 /** An AKS cluster: it checks each change to itself or a pool, and starts the operation. */
@@ -120,7 +102,10 @@ export class ManagedCluster {
       throw error;
     }
     this.pools.set(name, Object.assign(pool, { properties: next, targets }));
-    if (existing && reimaged) return { pool, operation: this.upgrade(pool, 'Upgrading', reversioned, call) };
+    // A PUT that leaves the count alone also finishes an upgrade that had failed or been aborted.
+    const unfinished = totalOf(targets) === totalOf(before) && pool.outdated().length > 0;
+    if (existing && (reimaged || unfinished))
+      return { pool, operation: this.upgrade(pool, 'Upgrading', call) };
     const goal = scaleGoal(pool, before);
     const [kind, verb] = !existing
       ? (['create', 'Creating'] as const)
@@ -145,7 +130,7 @@ export class ManagedCluster {
       ...pool.properties,
       nodeImageVersion: nodeImage(pool.properties.osSKU ?? '', 'latest'),
     };
-    return this.upgrade(pool, 'UpgradingNodeImageVersion', false, call);
+    return this.upgrade(pool, 'UpgradingNodeImageVersion', call);
   }
 
   deletePool(pool: AgentPool, ignoreBudgets: boolean, call: Call): SimOperation {
@@ -223,8 +208,8 @@ export class ManagedCluster {
     pool.sim.seed(unregistered, pool.firstSize, 'never-register');
   }
 
-  private upgrade(pool: AgentPool, verb: string, byVersion: boolean, call: Call | undefined): SimOperation {
-    const goal = upgradeGoal(pool, byVersion ? 'version' : 'image');
+  private upgrade(pool: AgentPool, verb: string, call: Call | undefined): SimOperation {
+    const goal = upgradeGoal(pool);
     return this.change(pool, {
       kind: 'upgrade',
       verb,
@@ -238,7 +223,7 @@ export class ManagedCluster {
     const { kind, verb, goal, call } = change;
     const { sim } = pool;
     const { world } = this.sim;
-    if (this.seed.preempts) for (const other of this.pools.values()) other.latest?.cancel();
+    if (this.seed.preempts) for (const other of this.pools.values()) other.latest?.cancel(PREEMPTED);
     const failure = kind === 'delete' ? null : sim.takeFailure('later');
     const operation = new SimOperation({ cluster: this.sim, pool: sim, kind, goal, call }, async (op) => {
       if (failure) {

@@ -2,7 +2,7 @@ import { CloudFailure } from '../world/behaviour';
 import { drain } from '../world/draining';
 import type { Machine } from '../world/machine';
 import type { SimOperation } from '../world/operation';
-import { IMAGE_LABEL, totalOf, type AgentPool } from './agent-pool';
+import { totalOf, type AgentPool } from './agent-pool';
 
 /** How long an upgrade waits for a node to come up, in seconds of real life. Invented. */
 const NODE_PATIENCE = 900;
@@ -86,13 +86,7 @@ export async function roll(pool: AgentPool, operation: SimOperation): Promise<vo
     nodeSoakDurationInMinutes = 0,
   } = properties.upgradeSettings ?? {};
   const total = totalOf(pool.targets);
-  const old = sim
-    .active()
-    .filter(
-      ({ spec }) =>
-        spec.version !== properties.currentOrchestratorVersion ||
-        spec.labels[IMAGE_LABEL] !== properties.nodeImageVersion,
-    );
+  const old = pool.outdated();
   const surge = Math.min(old.length, amountOf(maxSurge, total));
   const atOnce = Math.max(1, surge + amountOf(maxUnavailable, total));
   const extra = sim.launch(total + surge - sim.active().length, pool.firstSize);

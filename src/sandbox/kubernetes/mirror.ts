@@ -32,6 +32,10 @@ export class Mirror {
   /** The last write of each object that is still under way. One object's writes go in order. */
   private readonly writes = new Map<string, Promise<void>>();
   private readonly namespaces = new Map<string, Promise<void>>();
+  /** By Node: the server's version after our latest write to it. */
+  private readonly versions = new Map<string, number>();
+  /** The Node whose change is being copied back, which must not be sent out again. */
+  private incoming: string | null = null;
   private closed = false;
 
   constructor(
@@ -44,9 +48,10 @@ export class Mirror {
     store.subscribe((change) => {
       if (this.closed) return;
       const key = `${change.resource} ${keyOf(change.object.metadata)}`;
+      const isEcho = key === this.incoming;
       const copy = async () => {
         const sent = world.now();
-        await this.write(change);
+        if (!isEcho) await this.write(change);
         committed(change, sent);
       };
       const write: Promise<void> = (this.writes.get(key) ?? Promise.resolve())
@@ -74,10 +79,14 @@ export class Mirror {
     this.agent.destroy();
   }
 
-  private copyCordon({ metadata: { name }, spec }: KubeNode): void {
-    // While writes of our own are under way, the server's word is older than ours.
-    if (!this.writes.has(`nodes ${name}`))
-      this.store.update('nodes', name, (node) => (node.spec.unschedulable = spec.unschedulable));
+  private async copyCordon({ metadata: { name, resourceVersion }, spec }: KubeNode): Promise<void> {
+    const key = `nodes ${name}`;
+    while (this.writes.has(key)) await this.writes.get(key);
+    // An event from before our latest write would undo it.
+    if (Number(resourceVersion) < (this.versions.get(name) ?? 0)) return;
+    this.incoming = key;
+    this.store.update('nodes', name, (node) => (node.spec.unschedulable = spec.unschedulable));
+    this.incoming = null;
   }
 
   private async write({ type, resource, object, previous }: StoreChange): Promise<void> {
@@ -120,7 +129,7 @@ export class Mirror {
       if (response.statusCode !== 200) throw new Error(`Cannot watch ${resource}: ${await text(response)}`);
       for await (const line of createInterface({ input: response })) {
         const { type, object } = JSON.parse(line) as { type: string; object: KubeObject };
-        if (type !== 'ERROR') hear(type, object);
+        if (type !== 'ERROR') await hear(type, object);
       }
     }
   }
@@ -132,6 +141,8 @@ export class Mirror {
     const { statusCode = 0 } = response;
     if (statusCode >= 300 && !tolerated.includes(statusCode))
       throw new Error(`The API server refused ${method} ${path} with ${statusCode}: ${answer}`);
+    const { kind, metadata } = JSON.parse(answer) as KubeObject;
+    if (kind === 'Node') this.versions.set(metadata.name, Number(metadata.resourceVersion));
   }
 
   private open(method: string, path: string, body?: unknown): Promise<IncomingMessage> {

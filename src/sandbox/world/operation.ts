@@ -64,7 +64,9 @@ export class SimOperation {
   }
 
   /** Stops the work at its next wait. Machines already under way go on, and nothing is rolled back. */
-  cancel(): void {
+  cancel(error: SimOperation['error'] = null): void {
+    if (!this.running) return;
+    this.error = error;
     this.aborter.abort();
   }
 

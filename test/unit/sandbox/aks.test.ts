@@ -261,6 +261,10 @@ describe('what operators have reported', () => {
     });
     expect((await box.get(poolPath())).properties.currentOrchestratorVersion).toBe('1.33.5');
     expect(versions(box)).toEqual(['v1.32.9', 'v1.32.9', 'v1.33.5']);
+    box.control.removeBudget('c', 'keep');
+    expect((await box.finish(await box.change({}))).status).toBe('Succeeded');
+    expect(versions(box)).toEqual(['v1.33.5', 'v1.33.5']);
+    expect(box.control.cordoned()).toEqual([]);
   });
 
   it('one accepted change is cancelled by another', async () => {
