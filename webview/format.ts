@@ -4,8 +4,9 @@ export function formatMoment(iso: string): string {
   return dateAndTime.format(new Date(iso));
 }
 
-export function capitalized(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+/** "Scale up"; but a group that begins with its variant keeps the user's spelling of it. */
+export function groupTitle(group: string): string {
+  return group.includes(': ') ? group : group.charAt(0).toUpperCase() + group.slice(1);
 }
 
 /** A stopwatch's figures and units: "62.0 s", "2 min 05.3 s" or "1 h 12 min 05 s". */

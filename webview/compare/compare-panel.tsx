@@ -1,10 +1,12 @@
 import type { ComparedSide, Comparison, ComparisonReport } from '../../src/core/analysis/comparison';
 import { listOf } from '../../src/core/text';
 import { formatDuration } from '../../src/core/time/duration';
+import { comparisonTitle } from '../../src/editor/panels/titles';
 import { sampleAxis } from '../charts/axis';
 import { Chart, Row, Ticks } from '../charts/chart';
 import { ClockLabel } from '../charts/clocks';
 import { Strip } from '../charts/strip';
+import { groupTitle } from '../format';
 import { CopyButton } from '../parts/controls';
 import { Status } from '../parts/icon';
 import { Header, Section, Table, Verdict, Warnings } from '../parts/layout';
@@ -38,7 +40,7 @@ function Samples({ comparisons }: { comparisons: Comparison[] }) {
     ...candidate.samples,
   ]);
   return (
-    <Chart axis={sampleAxis(values)} class="samples">
+    <Chart axis={sampleAxis(values)} class="samples wordy">
       {comparisons.map(({ clock, baseline, candidate }) => (
         <>
           <h3>
@@ -62,16 +64,17 @@ function summaryOf({ baseline, candidate, sandbox, groups, warnings }: Compariso
 }
 
 export function ComparePanel({ report }: { report: ComparisonReport }) {
-  const { baseline, candidate, threshold, groups, differences } = report;
+  const { threshold, groups, differences } = report;
   const axis = ratioAxis(report.comparisons, threshold);
   const facts = [
     <Status look={VERDICTS[report.verdict]} />,
     `Threshold ${Number((threshold * 100).toFixed(2))}%`,
-    'One repetition is one sample',
+    `Baseline: ${report.baseline}`,
+    `Candidate: ${report.candidate}`,
   ];
   return (
     <>
-      <Header title={`${candidate} against ${baseline}`} sandbox={report.sandbox} facts={facts}>
+      <Header title={comparisonTitle(report)} sandbox={report.sandbox} facts={facts}>
         <CopyButton what="summary" text={() => summaryOf(report)} />
       </Header>
       <Verdict sentence={report.sentence} />
@@ -81,7 +84,7 @@ export function ComparePanel({ report }: { report: ComparisonReport }) {
       {groups.map(({ group, verdict, sentence }) => {
         const comparisons = report.comparisons.filter((one) => one.group === group);
         return (
-          <Section key={group} title={group} aside={<Status look={VERDICTS[verdict]} />}>
+          <Section key={group} title={groupTitle(group)} aside={<Status look={VERDICTS[verdict]} />}>
             {groups.length > 1 && <p class="lead">{sentence}</p>}
             <Ratios comparisons={comparisons} threshold={threshold} axis={axis} />
             <Samples comparisons={comparisons} />

@@ -36,17 +36,23 @@ interface RatiosProps {
 /** Each clock's change with its interval, over the band within which nothing has changed. */
 export function Ratios({ comparisons, threshold, axis }: RatiosProps) {
   return (
-    <Chart axis={axis} rule={1} class="ratios">
+    <Chart axis={axis} rule={1} class="ratios wordy">
       {comparisons.map(({ clock, ratio, low, high, verdict, reason }) => (
         <Row
           label={<ClockLabel clock={clock} />}
-          value={ratio === null ? '—' : formatChange(ratio)}
-          note={
-            <p>
-              <Status look={VERDICTS[verdict]} />
-              {low !== null && high !== null && ` ${formatChange(low)} to ${formatChange(high)}.`} {reason}
-            </p>
+          value={
+            <>
+              <span>
+                <Status look={VERDICTS[verdict]} /> <strong>{ratio !== null && formatChange(ratio)}</strong>
+              </span>
+              {low !== null && high !== null && (
+                <span class="muted">
+                  {formatChange(low)} to {formatChange(high)}
+                </span>
+              )}
+            </>
           }
+          note={reason && <p>{reason}</p>}
         >
           <Bar kind="band" from={1 / (1 + threshold)} to={1 + threshold} />
           {low !== null && high !== null && <Bar kind={`whisker interval ${clock}`} from={low} to={high} />}

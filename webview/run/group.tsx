@@ -7,7 +7,7 @@ import { sampleAxis } from '../charts/axis';
 import { Chart, Legend, Row, Ticks } from '../charts/chart';
 import { ClockLabel } from '../charts/clocks';
 import { Strip } from '../charts/strip';
-import { capitalized } from '../format';
+import { groupTitle } from '../format';
 import { Section, Table } from '../parts/layout';
 
 const MEASURES = {
@@ -81,7 +81,7 @@ export function Group({ summary }: { summary: GroupSummary }) {
   const clocks = CLOCKS.flatMap((clock) => (summary[clock] ? [{ clock, times: summary[clock] }] : []));
   const rate = `${succeeded} of ${succeeded + failed} succeeded (${Math.floor(successRate * 100 + 1e-9)}%)`;
   return (
-    <Section title={summary.variant === null ? capitalized(group) : group} aside={rate}>
+    <Section title={groupTitle(group)} aside={rate}>
       <Bottlenecks summary={summary} />
       {clocks.length > 0 && (
         <Chart axis={sampleAxis(clocks.flatMap(({ times }) => [times.min, times.max]))}>

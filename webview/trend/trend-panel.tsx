@@ -4,7 +4,7 @@ import type { Trend } from '../../src/core/analysis/trend';
 import { shortName } from '../../src/core/pools/cluster';
 import { plural } from '../../src/core/text';
 import { formatDuration } from '../../src/core/time/duration';
-import { capitalized, formatMoment } from '../format';
+import { formatMoment, groupTitle } from '../format';
 import { Link } from '../parts/controls';
 import { OUTCOMES, Status } from '../parts/icon';
 import { Empty, Header, Section, Table } from '../parts/layout';
@@ -17,7 +17,7 @@ const COLUMNS = ['Started', 'Count', CLOCK_LABELS.controlPlane, CLOCK_LABELS.nod
 function Series({ group, points, marks }: Trend['series'][number] & Pick<Trend, 'marks'>) {
   const { shown, toggle } = useCapped('Operations', points.toReversed(), FIRST_ROWS, group);
   return (
-    <Section title={capitalized(group)} aside={plural(points.length, 'operation')}>
+    <Section title={groupTitle(group)} aside={plural(points.length, 'operation')}>
       {points.length > 1 && <TrendChart points={points} marks={marks} />}
       <Table label={`Operations: ${group}, newest first`} columns={COLUMNS} figures>
         {shown.map((point) => (

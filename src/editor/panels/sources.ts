@@ -5,6 +5,7 @@ import type { OperationRecord } from '../../core/timing/record';
 import { titleOf } from '../../core/timing/verdict';
 import type { Engine } from '../../engine/engine';
 import type { PanelContent, PanelTarget } from './contract';
+import { comparisonTitle } from './titles';
 
 /** They share one journal, so the first can read whatever no other is writing. */
 export type Engines = readonly [Engine, ...Engine[]];
@@ -92,8 +93,7 @@ function compareSource({ baseline, candidate, threshold }: TargetOf<'compare'>):
     async read([engine]) {
       const { compareResults } = await import('../../engine/results');
       const report = await compareResults(engine, baseline, candidate, threshold);
-      const title = `${report.candidate} against ${report.baseline}`;
-      return { title, content: { view: 'compare', report }, live: false };
+      return { title: comparisonTitle(report), content: { view: 'compare', report }, live: false };
     },
     watch: () => Promise.resolve(() => undefined),
   };

@@ -15,11 +15,10 @@ export async function teller(journal, { header, events }) {
   const writer = await journal.create(header);
   const untold = [...events];
   return {
-    writer,
     async until(seconds) {
-      const before = untold.length;
+      if (untold.length === 0) return;
       while (untold.length > 0 && secondsOf(untold[0]) <= seconds) writer.append(untold.shift());
-      await (before > 0 && untold.length === 0 ? writer.close('finished') : writer.flush());
+      await (untold.length === 0 ? writer.close('finished') : writer.flush());
     },
   };
 }
