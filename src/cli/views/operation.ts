@@ -113,12 +113,11 @@ export function progressOf(view: OperationView, known: string[] = []): Progress 
   facts.ready = current.phase === 'timing' ? readyWords(current) : null;
   facts.verdict = record.outcome === 'running' ? verdictOf(record) : null;
   facts.progress = record.progress && `${record.cloud}: ${record.progress}`;
-  facts.straggler =
-    current.controlPlane.state === 'running' && current.kind !== 'upgrade' ? null : stragglerOf(record);
   for (const warning of record.warnings) if (!known.includes(warning)) facts[warning] = `Warning: ${warning}`;
   return {
     drawing: (width) => ['', ...drawOperation(view, width)],
     facts,
+    aside: current.nodes.state === 'running' ? stragglerOf(record) : null,
     stamp: `${(elapsed === null ? '' : formatDuration(elapsed)).padStart(11)}  `,
   };
 }

@@ -115,9 +115,13 @@ it('prints a line for each change in a pipe, and nothing between', async () => {
   const work = new Promise((resolve) => (finish = resolve));
   await showProgress(terminal, work, () => {
     if (facts.length === 0) finish();
-    return { drawing: () => ['never drawn'], facts: { ready: facts.shift() ?? null } };
+    return {
+      drawing: () => ['never drawn'],
+      aside: `${facts.length} wait`,
+      facts: { ready: facts.shift() ?? null },
+    };
   });
-  expect(written).toEqual({ stdout: '', stderr: '1/2 Ready\n2/2 Ready\n' });
+  expect(written).toEqual({ stdout: '', stderr: '1/2 Ready\n3 wait\n2/2 Ready\n' });
 });
 
 it('redraws in place, going up by the rows that it used and keeping the top of what is too tall', () => {
