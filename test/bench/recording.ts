@@ -17,8 +17,8 @@ export async function recordBusyCluster(hours, everyHour = () => {}) {
   }));
   const sim = simulate({ keep: 100, clusters: [{ cloud: 'aks', group: 'rg', name: 'busy', pools }] });
   const recording = await sim.run(startRecording(sim.engine.operations, `aks:${SUBSCRIPTION}/rg/busy`));
-  for (let hour = 1; hour <= hours; hour++) {
-    await sim.advance(3600);
+  for (let hour = 1; hour < hours + 1; hour++) {
+    await sim.advance(3600 * Math.min(1, hours + 1 - hour));
     everyHour(sim, hour);
   }
   const records = await sim.run(recording.stop({ wait: false }));

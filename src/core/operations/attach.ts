@@ -18,7 +18,7 @@ import { listOperations, narrowAge } from './operation-age';
 import type { Operations, Running } from './operations';
 import type { PlanOptions } from './plan';
 import { defaultTimeout, environmentOf } from './planner';
-import type { EarlierNodes } from './pool-nodes';
+import type { Joining } from './pool-nodes';
 import { findPool } from './rules';
 
 export type WatchingOptions = Pick<
@@ -27,7 +27,7 @@ export type WatchingOptions = Pick<
 >;
 
 /** Someone else's change to a pool, as far as it can be made out. */
-export interface ObservedChange {
+export interface ObservedChange extends Omit<Joining, 'afterBaseline'> {
   cluster: Cluster;
   /** As last read; a deleted pool is gone by now. */
   pool: Pool;
@@ -39,7 +39,6 @@ export interface ObservedChange {
   operation: FoundOperation | null;
   /** Zero lies `age` before `at`. It is the cloud's own start if `dated`, and else the first sign. */
   start: { at: Instant; age: Span; dated: boolean };
-  earlier?: () => EarlierNodes | undefined;
 }
 
 /** The newest version about, if any node lacks it; else the pool's image, if any node lacks that. */
@@ -83,7 +82,7 @@ export async function observe(
   options: WatchingOptions,
 ): Promise<Running> {
   const { services } = operations;
-  const { cluster, pool, from, to, operation, start, earlier } = observed;
+  const { cluster, pool, from, to, operation, start, earlier, earlierClaims } = observed;
   const provider = await services.provider(cluster.ref);
   const target = observed.kind === 'upgrade' ? upgradeTargetOf(observed, provider) : null;
   const change = changeOf(observed, target);
@@ -110,7 +109,7 @@ export async function observe(
       session.emit({ type: 'goal', goal: goalOf(observed) });
       begin(late);
     };
-    const nodes = await openNodes(session, cluster, { earlier, afterBaseline });
+    const nodes = await openNodes(session, cluster, { earlier, earlierClaims, afterBaseline });
     try {
       if (!session.state.zero) begin(true);
       await runClocks(session, nodes);

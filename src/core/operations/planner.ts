@@ -93,6 +93,7 @@ export async function planChange(
 
   const checked = provider.check(plan.change, planning.context);
   plan.warnings.push(...checked.warnings);
+  if (options.timeoutSeconds === undefined) plan.timeoutSeconds += checked.soakSeconds ?? 0;
   if (asked.action === 'create') {
     plan.to = checked.count ?? asked.count ?? null;
     plan.environment.size = checked.size ?? asked.size ?? null;

@@ -25,6 +25,7 @@ export interface EarlierNodes {
 export interface Joining {
   /** What a recorder saw before this watch was open, if that reaches back to the change's start. */
   earlier?: () => EarlierNodes | undefined;
+  earlierClaims?: () => Changes<ClaimFact>[];
   afterBaseline(late: boolean): void;
 }
 
@@ -48,7 +49,7 @@ export class PoolNodes {
   static async open(session: Session, kube: KubeCluster, joining?: Joining): Promise<PoolNodes> {
     const nodes = new PoolNodes(session, kube);
     await nodes.watchNodes(joining);
-    await nodes.watchClaims().catch((error: unknown) => {
+    await nodes.watchClaims(joining).catch((error: unknown) => {
       if (!session.signal.aborted)
         session.warn(`The node claims cannot be timed. ${problemOf(error).message}`);
     });
@@ -102,7 +103,7 @@ export class PoolNodes {
     return { at: this.session.services.clock.now(), since, allowance: RESTART_ALLOWANCE, live: false };
   }
 
-  private async watchClaims(): Promise<void> {
+  private async watchClaims(joining?: Joining): Promise<void> {
     const { session } = this;
     const { intent, state, signal } = session;
     const settled = new Set<string>();
@@ -118,11 +119,19 @@ export class PoolNodes {
     const claims = this.claimWatch?.items() ?? [];
     const { zero } = state;
     const sinceZero = zero?.before(session.services.clock.now());
+    const earlier =
+      joining?.earlierClaims?.().filter(({ seen }) => (zero?.place(seen.at).high ?? -1) >= 0) ?? [];
+    const underWay = new Set(
+      earlier.flatMap(({ changed }) =>
+        changed.filter(({ reached }) => !('ready' in reached)).map(({ name }) => name),
+      ),
+    );
     for (const { name, reached } of claims) {
-      const ours = state.claims.has(name) || sinceZero?.holds(reached.created) === true;
+      const ours = state.claims.has(name) || underWay.has(name) || sinceZero?.holds(reached.created) === true;
       if ('ready' in reached && !ours) settled.add(name);
     }
     if (!sinceZero) return;
+    for (const { changed, seen } of earlier) journal(changed, seen);
     const seen = this.sinceLastSession(state.nodesCurrentAsOf ?? intent.at);
     journal(claims, state.claims.size === 0 ? { ...seen, allowance: sinceZero.high } : seen);
   }

@@ -77,6 +77,8 @@ export interface CheckedChange {
   /** For `create`: the total and the size that the new pool will have. */
   count?: number;
   size?: string;
+  /** Time that the cloud spends waiting by design, such as a soak, which the default timeout allows for. */
+  soakSeconds?: number;
   warnings: string[];
 }
 
@@ -99,7 +101,8 @@ export interface Provider {
   readonly scalesInByMachine: boolean;
 
   scopes(calls: Caller): Promise<Scope[]>;
-  clusters(calls: Caller, scope: Scope): Promise<Cluster[]>;
+  /** `onPartial` is told when part of the scope did not answer, so that clusters may be missing. */
+  clusters(calls: Caller, scope: Scope, onPartial?: (problem: Problem) => void): Promise<Cluster[]>;
   /** Needs rights on that one cluster only. A malformed reference is `invalid`, with no request made. */
   cluster(calls: Caller, ref: ClusterRef): Promise<Cluster>;
   /** Always read anew. Empty where the cloud hides them, and then `Cluster.readOnly` says why. */

@@ -4,7 +4,7 @@ import type { ClusterNode } from '../pools/node';
 import type { Instant } from '../time/clock';
 import { elapsed, secondsBetween } from '../time/elapsed';
 
-const MEMORY_SECONDS = 120;
+export const MEMORY_SECONDS = 120;
 
 function applyTo(nodes: Map<string, ClusterNode>, { changed, removed }: Changes<ClusterNode>): void {
   for (const { name } of removed) nodes.delete(name);

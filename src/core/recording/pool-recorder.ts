@@ -4,6 +4,7 @@ import { targetOf } from '../operations/desired-count';
 import { identityOf } from '../operations/lost-answer';
 import { listOperations, narrowAge, type AgedOperation } from '../operations/operation-age';
 import type { Operations, Running } from '../operations/operations';
+import type { ClaimFact } from '../pools/claim';
 import type { Cluster } from '../pools/cluster';
 import { healthOf } from '../pools/health';
 import type { Changes, Subscription } from '../pools/kubernetes';
@@ -14,6 +15,7 @@ import type { Instant, Sighting } from '../time/clock';
 import { elapsed } from '../time/elapsed';
 import { Bell, pause } from '../time/waiting';
 import { latestOperation } from './accounted';
+import { ClaimMemory } from './claim-memory';
 import { readOperation, readSigns, showsChange, type Evidence, type Quiet } from './interpret';
 import type { NodeMemory } from './node-memory';
 import { Signs, type Direction } from './signs';
@@ -42,6 +44,7 @@ export class PoolRecorder {
   private readonly busy = new Set<string>();
   private readonly signs = new Signs();
   private readonly bell = new Bell();
+  private claims: ClaimMemory | undefined;
   private signed = false;
   private lastLook: Instant | undefined;
   private looking: Promise<void> = Promise.resolve();
@@ -68,19 +71,14 @@ export class PoolRecorder {
   /** Under Karpenter a claim is the first sign, well before its node. */
   async watchClaims(): Promise<Pick<Subscription<unknown>, 'close'> | undefined> {
     const { provider, cluster, signal } = this.parts;
-    const known = new Set<string>();
-    const watch = await provider.watchClaims?.(
-      cluster.ref,
-      {
-        changes: ({ changed, removed, seen }) => {
-          for (const { name, pool } of removed) if (known.delete(name)) this.note(pool, 'down', seen);
-          for (const { name, pool } of changed) if (!known.has(name)) this.note(pool, 'up', seen);
-          for (const { name } of changed) known.add(name);
-        },
-      },
-      { precise: true, signal },
-    );
-    for (const { name } of watch?.items() ?? []) known.add(name);
+    const changes = (delivery: Changes<ClaimFact>) => {
+      const { changed, removed, seen } = delivery;
+      for (const { pool } of removed) this.note(pool, 'down', seen);
+      for (const { name, pool } of changed) if (!this.claims?.has(name)) this.note(pool, 'up', seen);
+      this.claims?.add(delivery);
+    };
+    const watch = await provider.watchClaims?.(cluster.ref, { changes }, { precise: true, signal });
+    if (watch) this.claims = new ClaimMemory(watch.items());
     return watch;
   }
 
@@ -118,8 +116,10 @@ export class PoolRecorder {
     const { services } = operations;
     const asked = services.clock.now();
     const busyBefore = new Set(this.busy);
+    const listed = await provider.pools(services.pacer.caller({ signal }), cluster.ref);
+    // A claim counts from its creation, or one that never launches would go unrecorded.
     const pools = new Map(
-      (await provider.pools(services.pacer.caller({ signal }), cluster.ref)).map((pool) => [pool.name, pool]),
+      listed.map((pool) => [pool.name, { ...pool, actual: this.claims?.countIn(pool.name) ?? pool.actual }]),
     );
     const readAt = services.clock.now();
     for (const [name, pool] of pools) {
@@ -202,7 +202,14 @@ export class PoolRecorder {
     const earlier = () => this.parts.memory()?.since(reading.start.at, reading.start.age.high);
     const running = await observe(
       operations,
-      { cluster, pool: subject, nodes: evidence.nodes ?? [], earlier, ...reading },
+      {
+        cluster,
+        pool: subject,
+        nodes: evidence.nodes ?? [],
+        earlier,
+        earlierClaims: () => this.claims?.recent ?? [],
+        ...reading,
+      },
       options,
     );
     this.busy.add(name);

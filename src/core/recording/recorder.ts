@@ -49,9 +49,9 @@ export class Recording {
       await this.optional('The pools beneath it', () => this.addRecorder(nested));
 
     for (const [index, recorder] of this.recorders.entries()) {
+      await this.optional('Node claims', async () => this.keep(await recorder.watchClaims()));
       if (index === 0) await recorder.look();
       else await this.optional('The pools beneath it', () => recorder.look());
-      await this.optional('Node claims', async () => this.keep(await recorder.watchClaims()));
       void recorder.keepLooking();
     }
   }

@@ -1,5 +1,16 @@
 import type { Clock } from './clock';
 
+const abortWaiters = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Returns how to stop listening. One signal rightly stops many waits, which Node would report as a leak of listeners. */
+export function onAbort(signal: AbortSignal | undefined, waiter: () => void): () => void {
+  if (!signal) return () => undefined;
+  const waiters = abortWaiters.get(signal) ?? new Set();
+  if (!abortWaiters.has(signal)) signal.addEventListener('abort', () => waiters.forEach((wake) => wake()));
+  abortWaiters.set(signal, waiters.add(waiter));
+  return () => waiters.delete(waiter);
+}
+
 /** Lets any number of waiters sleep until something changes. */
 export class Bell {
   private readonly waiters = new Set<() => void>();
@@ -14,10 +25,10 @@ export class Bell {
     const woken = new AbortController();
     const wake = () => woken.abort('woken');
     this.waiters.add(wake);
-    signal?.addEventListener('abort', wake);
+    const stopListening = onAbort(signal, wake);
     await pause(clock, seconds, woken.signal);
     this.waiters.delete(wake);
-    signal?.removeEventListener('abort', wake);
+    stopListening();
   }
 }
 
@@ -39,8 +50,7 @@ export async function withTimeout<T>(
   limit.signal?.throwIfAborted();
   const inner = new AbortController();
   const finished = new AbortController();
-  const forward = () => inner.abort(limit.signal?.reason);
-  limit.signal?.addEventListener('abort', forward);
+  const stopListening = onAbort(limit.signal, () => inner.abort(limit.signal?.reason));
   void pause(clock, limit.seconds, finished.signal).then(() => {
     if (!finished.signal.aborted) inner.abort(limit.timeoutError());
   });
@@ -48,7 +58,7 @@ export async function withTimeout<T>(
     return await untilAborted(work(inner.signal), inner.signal);
   } finally {
     finished.abort('finished');
-    limit.signal?.removeEventListener('abort', forward);
+    stopListening();
   }
 }
 
@@ -58,7 +68,6 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefine
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal.reason as Error);
     if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+    void work.then(resolve, reject).finally(onAbort(signal, abort));
   });
 }

@@ -7,8 +7,13 @@ import type { Moment } from './zero';
 export function trackClaims(timings: Map<string, ClaimTiming>, claims: ClaimFact[], moment: Moment): void {
   for (const claim of claims) {
     const known = timings.get(claim.name);
-    const reached = (phase: ClaimPhase) =>
-      known?.[phase] ?? (phase in claim.reached ? toMilliseconds(moment.dated(claim.reached[phase])) : null);
+    let latest = 0;
+    // Estimates from within a gap could otherwise put a phase before the one that it follows.
+    const reached = (phase: ClaimPhase) => {
+      const seconds = known?.[phase] ?? (phase in claim.reached ? moment.dated(claim.reached[phase]) : null);
+      if (seconds !== null) latest = Math.max(latest, toMilliseconds(seconds));
+      return seconds === null ? null : latest;
+    };
     timings.set(claim.name, {
       name: claim.name,
       node: claim.node,

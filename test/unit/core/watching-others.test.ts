@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { attach } from '../../../src/core/operations/attach';
 import { startRecording } from '../../../src/core/recording/recorder';
 import { SUBSCRIPTION } from '../../../src/sandbox/azure/seeds';
+import { recordBusyCluster } from '../../bench/recording';
 import { simulate } from '../../support/simulation';
 
 const pools = [
@@ -116,4 +117,48 @@ describe.each(Object.entries(CLUSTERS))('on %s', (_, [ref, seed]) => {
     expect(healthy[0].running.median).toBeGreaterThan(healthy[0].bound.median);
     expect(sim.sandbox.log.writes).toEqual([]);
   });
+});
+
+it("records Karpenter's own scale-up with each claim's phases", async () => {
+  const { sim, operations } = setUp({
+    cloud: 'karpenter',
+    name: 'batch',
+    pools: [{ name: 'general', nodes: 1, nodeLimit: 9 }],
+  });
+  const recording = await sim.run(startRecording(operations, 'kube:batch'));
+  await sim.advance(15);
+  sim.control.addLoad('batch', 'general', 2);
+  await sim.advance(300);
+  const [record, ...others] = await sim.run(recording.stop({ wait: true }));
+  expect(others).toEqual([]);
+  expect(record).toMatchObject({
+    origin: 'noticed',
+    from: 1,
+    to: 3,
+    outcome: 'succeeded',
+    controlPlane: { state: 'not-applicable' },
+  });
+  expectWithin(record.nodes, sim.truthOf(record).nodes, 0.4);
+  expect(record.claimTimings).toHaveLength(2);
+  for (const { created, launched, registered, initialized, ready } of record.claimTimings) {
+    expect(created).toBeLessThan(launched);
+    expect(launched).toBeLessThan(registered);
+    expect(registered).toBeLessThan(initialized);
+    expect(initialized).toBeLessThanOrEqual(ready);
+  }
+  expect(recording.podWait().healthy).toMatchObject([{ pool: 'general' }]);
+});
+
+it('catches every change on a busy cluster, well inside the call budget', async () => {
+  const { sim, records, counts, callsPerSecond } = await recordBusyCluster(0.4);
+  const changes = sim.sandbox.truth.operations.filter(
+    ({ nodesMet }) => nodesMet !== null && nodesMet < sim.time.world.now() - 15,
+  );
+  expect(changes.length).toBeGreaterThan(10);
+  expect(records.filter(({ outcome }) => outcome === 'succeeded').length).toBeGreaterThanOrEqual(
+    changes.length,
+  );
+  expect(records.length).toBeLessThanOrEqual(sim.sandbox.truth.operations.length);
+  expect(counts).toMatchObject({ writes: 0, throttled: 0 });
+  expect(callsPerSecond).toBeLessThan(0.5);
 });
