@@ -98,7 +98,7 @@ export class GkeCluster {
   }
 
   json(token: string) {
-    const { name, autopilot, dnsOnly } = this.seed;
+    const { name, autopilot } = this.seed;
     const { server, caPem } = this.sim.access(token);
     const endpoint = server.replace('https://', '');
     const pools = autopilot ? [] : [...this.pools.values()].map((pool) => pool.json());
@@ -121,12 +121,9 @@ export class GkeCluster {
       labelFingerprint: this.labelFingerprint,
       endpoint,
       masterAuth: { clusterCaCertificate: Buffer.from(caPem).toString('base64') },
-      controlPlaneEndpointsConfig: dnsOnly
-        ? {
-            dnsEndpointConfig: { endpoint, allowExternalTraffic: true },
-            ipEndpointsConfig: { enabled: false },
-          }
-        : { ipEndpointsConfig: { enabled: true, enablePublicEndpoint: true, publicEndpoint: endpoint } },
+      controlPlaneEndpointsConfig: {
+        ipEndpointsConfig: { enabled: true, enablePublicEndpoint: true, publicEndpoint: endpoint },
+      },
     };
   }
 }

@@ -39,8 +39,6 @@ export interface GkeSeed extends CommonSeed {
   version?: string;
   channel?: 'RAPID' | 'REGULAR' | 'STABLE' | null;
   autopilot?: boolean;
-  /** Has no IP endpoint. */
-  dnsOnly?: boolean;
   labels?: Record<string, string>;
   /** Operations that may run at once. */
   operationsCap?: number;
@@ -88,7 +86,6 @@ export const DEFAULT_SEEDS: GkeSeed[] = [
     cloud: 'gke',
     name: 'games-staging',
     location: 'us-central1-a',
-    dnsOnly: true,
     pools: [
       { name: 'default-pool', count: 2, version: CONTROL_PLANE.replace(/\d+$/, '1080000') },
       { name: 'guarded', count: 2, version: PREVIOUS_MINOR },
