@@ -110,8 +110,8 @@ export class Arm {
     const items: T[] = [];
     const seen = new Set([request.url]);
     for (let reading: Promise<ArmAnswer> | null = this.read(calls, request); reading;) {
-      const { body }: ArmAnswer = await reading;
-      const { nextLink: url } = parseAnswer(linkSchema, body, request.subject);
+      const body: unknown = (await reading).body;
+      const url = parseAnswer(linkSchema, body, request.subject).nextLink;
       if (url && (seen.has(url) || seen.add(url).size > PAGE_LIMIT)) {
         const message = `Azure's pages for ${request.subject} never end. Check the endpoint and the proxy.`;
         throw new PoolwatchError('refused', message);

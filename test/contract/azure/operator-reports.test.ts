@@ -91,6 +91,12 @@ describe('what AKS operators have reported', () => {
       budget: expect.stringContaining('keep'),
     });
     expect(record.nodes.error.message).toMatch(/2 nodes still ran the old version/);
+
+    sim.control.removeBudget('c', 'keep');
+    expect(await sim.perform(AKS, { action: 'upgrade', pool: 'work' })).toMatchObject({
+      outcome: 'succeeded',
+      nodes: { state: 'done' },
+    });
   });
 
   it('Azure/AKS#4674: after a drain times out, the pool shows Failed and its surplus machine', async () => {
