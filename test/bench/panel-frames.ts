@@ -19,6 +19,16 @@ function countFrames() {
   requestAnimationFrame(frame);
 }
 
+/** The processor time of the page's main thread, which a busy machine distorts less than it does the frames. */
+async function cpuMeterOf(page) {
+  const session = await page.context().newCDPSession(page);
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
+  const read = async () =>
+    (await session.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration').value;
+  const first = await read();
+  return async () => (await read()) - first;
+}
+
 async function measure(stage, { showAll }) {
   const story = scaleUp(STORY);
   const journal = new MemoryLogStore();
@@ -34,6 +44,7 @@ async function measure(stage, { showAll }) {
     await page.evaluate(() => (sessionStorage.state = JSON.stringify({ choices: { 'all Nodes': true } })));
     await show();
   }
+  const cpuSeconds = await cpuMeterOf(page);
   await page.evaluate(countFrames);
   const began = performance.now();
   const postsBefore = seen.posts;
@@ -46,12 +57,14 @@ async function measure(stage, { showAll }) {
   await page.getByTestId('verdict').getByText('bottleneck').waitFor();
   const times = await page.evaluate(() => window.frameTimes);
   const gaps = times.slice(1).map((time, index) => time - times[index]);
+  const cpuMsPerSecond = Math.round(((await cpuSeconds()) * 1e6) / (performance.now() - began));
   const updates = seen.posts - postsBefore;
   const errors = await stage.clear();
   if (errors.length > 0) throw new Error(errors.join('\n'));
   return {
     framesPerSecond: Number(((gaps.length * 1000) / (times.at(-1) - times[0])).toFixed(1)),
     longestFrameMs: Number(Math.max(...gaps).toFixed(1)),
+    cpuMsPerSecond,
     updates,
   };
 }

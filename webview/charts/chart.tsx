@@ -25,11 +25,15 @@ interface ChartProps {
 
 export function Chart({ axis, running = false, rule = null, class: extra = '', children }: ChartProps) {
   const box = useRef<HTMLDivElement>(null);
-  const drawn = useRef(0);
+  let drawn: number | undefined;
   useTicking(running, (seconds) => {
     const wanted = running && !calm() ? Math.round(axis.at(seconds) / SMALLEST_MOVE) * SMALLEST_MOVE : 0;
-    if (wanted !== drawn.current) box.current?.style.setProperty('--drift', percent(wanted));
-    drawn.current = wanted;
+    if (wanted === drawn) return;
+    drawn = wanted;
+    // Set on each mark that uses it: inherited from the chart, it would restyle every row on every frame.
+    box.current
+      ?.querySelectorAll<HTMLElement>('[style*="var(--drift)"]')
+      .forEach((mark) => mark.style.setProperty('--drift', percent(wanted)));
   });
   const classes = [
     'chart',

@@ -69,6 +69,7 @@ export class PanelSet {
       this.panels.delete(keyOf(target));
     });
     const address = (file: string) => webview.asWebviewUri(vscode.Uri.joinPath(this.bundle, file)).toString();
+    panel.iconPath = vscode.Uri.joinPath(this.host.extensionUri, 'media', 'icon.png');
     webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [this.bundle] };
     webview.html = pageHtml({
       cspSource: webview.cspSource,
