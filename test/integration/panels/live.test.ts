@@ -53,8 +53,8 @@ describePanel('the timing panel, live', (open) => {
   });
 
   it('moves its timers and bars between the host’s messages', async () => {
-    const story = scaleUp();
-    const { page, presenter } = await open(await engineAt([story], 2), timingOf(story));
+    const story = scaleUp({ controlPlaneAt: 500, nodesAt: 600 });
+    const { page, presenter } = await open(await engineAt([story], 68), timingOf(story));
     presenter.setVisible(false);
     const width = async () => (await page.locator('.race .bar.nodes').boundingBox()).width;
     const before = { time: await reading(page, 'Nodes'), width: await width() };
