@@ -9,7 +9,7 @@ import { perZone, totalBounds } from './counts';
 import { autoscalingFrom, newPool } from './new-pool';
 import { wireOf } from './pools';
 import { addressOf, clusterPath } from './reference';
-import { upgradeSettingsFor, upgradeWarnings } from './surge';
+import { soakSecondsOf, upgradeSettingsFor } from './surge';
 import { versionOfImage } from './versions';
 import type { WireCluster } from './wire';
 
@@ -100,7 +100,12 @@ function prepareUpgrade(
     const fields = { nodeVersion, etag: wireOf(pool).etag, upgradeSettings };
     return { ...(await containerRequest(project, 'updateNodePool', { name })), body: JSON.stringify(fields) };
   };
-  return { warnings: upgradeWarnings(upgradeSettings, pool), request };
+  const kept = `GKE keeps these upgrade settings on ${pool.name}, for its automatic upgrades too.`;
+  return {
+    warnings: upgradeSettings ? [kept] : [],
+    soakSeconds: soakSecondsOf(upgradeSettings, pool),
+    request,
+  };
 }
 
 /** The map replaces all of the cluster's labels, so the others go back with it, under their fingerprint. */

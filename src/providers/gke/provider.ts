@@ -1,5 +1,5 @@
 import type { Caller } from '../../core/calls/caller';
-import { hasKind, PoolwatchError } from '../../core/errors';
+import { hasKind, PoolwatchError, problemOf } from '../../core/errors';
 import type { ClusterRef } from '../../core/pools/cluster';
 import type { Pool } from '../../core/pools/pool';
 import type { ChangeContext, Check, Provider } from '../../core/pools/provider';
@@ -81,7 +81,7 @@ export function createGkeProvider(host: Host): Provider {
         () => host.env.CLOUDSDK_CORE_PROJECT ?? host.env.GOOGLE_CLOUD_PROJECT ?? credentials.identity.project,
       ),
 
-    async clusters(calls, { id: project }) {
+    async clusters(calls, { id: project }, onPartial) {
       checkProject(project);
       const request = await containerRequest(project, 'listClusters', {
         parent: `projects/${project}/locations/-`,
@@ -91,6 +91,7 @@ export function createGkeProvider(host: Host): Provider {
         const partial = partialAnswer(`clusters of ${project}`, missingZones);
         if (clusters.length === 0) throw partial;
         host.log(partial.message);
+        onPartial?.(problemOf(partial));
       }
       return clusters.map((wire) =>
         clusterOf(wire, { project, location: wire.location ?? wire.zone ?? '', name: wire.name }),

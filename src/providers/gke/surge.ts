@@ -4,6 +4,8 @@ import type { Pool } from '../../core/pools/pool';
 import type { Fields } from '../fields';
 import { fieldsAt, wireOf } from './pools';
 
+const DEFAULT_SOAK_SECONDS = 3600;
+
 /** GKE takes only counts, and upgrades a zone at a time, so a percentage is of one zone's nodes. */
 function nodesIn(text: string, pool: Pool, round: (nodes: number) => number): number {
   const [, digits, percent] = /^(\d{1,4})(%?)$/.exec(text.trim()) ?? [];
@@ -40,12 +42,10 @@ export function upgradeSettingsFor({ strategy, maxSurge, maxUnavailable }: Surge
   throw invalid('With no surge and no node unavailable, no node could be upgraded. Raise one of the two.');
 }
 
-export function upgradeWarnings(asked: { strategy: string } | undefined, pool: Pool): string[] {
+/** How long a blue-green upgrade keeps the old nodes; undefined for a surge upgrade. */
+export function soakSecondsOf(asked: { strategy: string } | undefined, pool: Pool): number | undefined {
   const { upgradeSettings: current } = wireOf(pool);
-  const soak = current.blueGreenSettings.nodePoolSoakDuration ?? 'an hour by default';
-  const blueGreen = `A blue-green upgrade doubles the pool's machines, and keeps the old ones for a soak time (${soak}). Allow for it in the timeout.`;
-  return [
-    ...(asked ? [`GKE keeps these upgrade settings on ${pool.name}, for its automatic upgrades too.`] : []),
-    ...((asked ?? current).strategy === 'BLUE_GREEN' ? [blueGreen] : []),
-  ];
+  if ((asked ?? current).strategy !== 'BLUE_GREEN') return undefined;
+  const seconds = parseFloat(current.blueGreenSettings.nodePoolSoakDuration ?? '');
+  return Number.isNaN(seconds) ? DEFAULT_SOAK_SECONDS : seconds;
 }

@@ -20,9 +20,11 @@ describe('reading GKE in the sandbox', () => {
     ];
     const sim = regional({}, { clusters, pageSize: 1 });
     const [one, two] = await sim.ask((gke, calls) => gke.scopes(calls));
-    expect(await sim.ask((gke, calls) => gke.clusters(calls, one))).toMatchObject([
-      { ref: 'gke:one/us-central1-a/a' },
-    ]);
+    const problems = [];
+    expect(
+      await sim.ask((gke, calls) => gke.clusters(calls, one, (problem) => problems.push(problem))),
+    ).toMatchObject([{ ref: 'gke:one/us-central1-a/a' }]);
+    expect(problems).toMatchObject([{ message: expect.stringContaining('asia-east1') }]);
     await expect(sim.ask((gke, calls) => gke.clusters(calls, two))).rejects.toMatchObject({
       code: 'MissingZones',
     });

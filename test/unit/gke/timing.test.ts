@@ -85,13 +85,13 @@ describe('both clocks on GKE', () => {
     expect(versionsOf(sim, 'bench')).toEqual([`v${CONTROL_PLANE}`]);
   });
 
-  it('warns beforehand of what a blue-green upgrade and a delete do', async () => {
+  it("allows for a blue-green upgrade's soak, and warns that a delete ignores budgets", async () => {
     const sim = regional();
-    const warningsOf = async (change) =>
-      (await sim.run(sim.engine.plan(REF, { pool: 'old', ...change }))).warnings.join();
-    expect(await warningsOf({ action: 'upgrade' })).toBe('');
-    expect(await warningsOf({ action: 'upgrade', strategy: 'blue-green' })).toContain('soak time');
-    expect(await warningsOf({ action: 'delete' })).toContain('disruption budgets');
+    const plan = (change) => sim.run(sim.engine.plan(REF, { pool: 'old', ...change }));
+    const surge = await plan({ action: 'upgrade' });
+    const blueGreen = await plan({ action: 'upgrade', strategy: 'blue-green' });
+    expect(blueGreen.timeoutSeconds - surge.timeoutSeconds).toBe(3600);
+    expect((await plan({ action: 'delete' })).warnings.join()).toContain('disruption budgets');
   });
 
   it('names the budget that blocks an upgrade', async () => {
