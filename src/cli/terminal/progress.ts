@@ -6,15 +6,14 @@ export interface Progress {
   drawing: Drawing;
   /** What a pipe gets instead: by topic, a line that is printed whenever it differs from that topic's last. */
   facts: Record<string, string | null>;
-  /** A fact that changes too often for a log, which gets it only now and then. */
-  aside?: string | null;
+  /** For topics that change too often for a log: the seconds to wait before each line, the first too. */
+  rests?: Record<string, number>;
   /** Goes before each such line, as a time stamp does. */
   stamp?: string;
 }
 
 const FRAME_MS = 100;
 const LINE_MS = 250;
-const ASIDE_MS = 30_000;
 
 /** Shows progress on stderr until `work` settles. */
 export async function showProgress<T>(
@@ -23,17 +22,16 @@ export async function showProgress<T>(
   read: () => Progress | Promise<Progress>,
 ): Promise<T> {
   const plain = !terminal.animated;
-  const said = new Map<string, string | null>();
-  let told = { aside: '', at: -Infinity };
-  const show = ({ drawing, facts, aside, stamp = '' }: Progress) => {
+  const said = new Map<string, { fact: string | null; at: number }>();
+  const show = ({ drawing, facts, rests = {}, stamp = '' }: Progress) => {
     if (!plain) return terminal.draw(drawing);
+    const at = performance.now() / 1000;
     for (const [topic, fact] of Object.entries(facts)) {
-      if (fact !== null && fact !== said.get(topic)) terminal.note(stamp + fact);
-      said.set(topic, fact);
+      const last = said.get(topic) ?? { fact: null, at };
+      const due = fact !== last.fact && at - last.at >= (rests[topic] ?? 0);
+      if (fact !== null && due) terminal.note(stamp + fact);
+      said.set(topic, fact === null || due ? { fact, at } : last);
     }
-    if (!aside || aside === told.aside || performance.now() - told.at < ASIDE_MS) return;
-    told = { aside, at: performance.now() };
-    terminal.note(stamp + aside);
   };
   let over = false;
   let timer: NodeJS.Timeout | undefined;

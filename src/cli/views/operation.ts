@@ -22,6 +22,8 @@ export const SANDBOX_BADGE = toned('badge', '[sandbox]');
 
 const LIVE_STEPS = 5;
 const LIVE_WARNINGS = 2;
+/** A log gets each Ready count of a pool up to this size. */
+const SMALL_POOL = 20;
 
 function heading(record: OperationRecord, width: number): Line[] {
   const place = record.pool === null ? '' : ` in ${shortName(record.cluster)}`;
@@ -113,11 +115,12 @@ export function progressOf(view: OperationView, known: string[] = []): Progress 
   facts.ready = current.phase === 'timing' ? readyWords(current) : null;
   facts.verdict = record.outcome === 'running' ? verdictOf(record) : null;
   facts.progress = record.progress && `${record.cloud}: ${record.progress}`;
+  facts.straggler = current.nodes.state === 'running' ? stragglerOf(record) : null;
   for (const warning of record.warnings) if (!known.includes(warning)) facts[warning] = `Warning: ${warning}`;
   return {
     drawing: (width) => ['', ...drawOperation(view, width)],
     facts,
-    aside: current.nodes.state === 'running' ? stragglerOf(record) : null,
+    rests: { straggler: 30, ready: Math.max(record.from ?? 0, record.to ?? 0) > SMALL_POOL ? 5 : 0 },
     stamp: `${(elapsed === null ? '' : formatDuration(elapsed)).padStart(11)}  `,
   };
 }

@@ -108,20 +108,21 @@ describe('a confirmation', () => {
   });
 });
 
-it('prints a line for each change in a pipe, and nothing between', async () => {
+it('prints a line for each change in a pipe, but rests a topic that changes often', async ({
+  onTestFinished,
+}) => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
   const { terminal, written } = fakeTerminal();
-  const facts = ['1/2 Ready', '1/2 Ready', '2/2 Ready'];
-  let finish;
-  const work = new Promise((resolve) => (finish = resolve));
-  await showProgress(terminal, work, () => {
-    if (facts.length === 0) finish();
-    return {
-      drawing: () => ['never drawn'],
-      aside: `${facts.length} wait`,
-      facts: { ready: facts.shift() ?? null },
-    };
+  const start = performance.now();
+  const showing = showProgress(terminal, new Promise((resolve) => setTimeout(resolve, 70_000)), () => {
+    const seconds = Math.floor((performance.now() - start) / 1000);
+    const facts = { ready: `${seconds < 40 ? 1 : 2}/2 Ready`, waiting: `waiting at ${seconds}` };
+    return { drawing: () => ['never drawn'], facts, rests: { waiting: 30 } };
   });
-  expect(written).toEqual({ stdout: '', stderr: '1/2 Ready\n3 wait\n2/2 Ready\n' });
+  await vi.advanceTimersByTimeAsync(70_000);
+  await showing;
+  expect(written).toEqual({ stdout: '', stderr: '1/2 Ready\nwaiting at 30\n2/2 Ready\nwaiting at 60\n' });
 });
 
 it('redraws in place, going up by the rows that it used and keeping the top of what is too tall', () => {
