@@ -43,5 +43,7 @@ export function decodeText(input: string | Uint8Array, limits: Limits): string {
   const text = typeof input === 'string' ? input : decodeBytes(input);
   if (text.includes('\0')) throw invalid(`It is not text, so it is not ${limits.what}. Save it as UTF-8.`);
   // Files that were joined together have a byte order mark at each seam.
-  return text.replace(/\r\n?/g, '\n').replace(/^\uFEFF+/gm, '');
+  const plain = text.replace(/\r\n?/g, '\n').replace(/^\uFEFF+/gm, '');
+  // A fence that was copied with the text becomes a blank line, so that line numbers hold.
+  return plain.trimStart().startsWith('```') ? plain.replace(/^```\w*$/gm, '') : plain;
 }

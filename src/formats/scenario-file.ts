@@ -39,7 +39,9 @@ function readAsMeant(document: Document): void {
 }
 
 function read(input: string | Uint8Array): Scenario | FileProblem[] {
-  const file = parseYaml(decodeText(input, SCENARIO_LIMITS), SCENARIO_LIMITS);
+  // Text that was copied from a web page has no-break spaces, which YAML does not count as spaces.
+  const text = decodeText(input, SCENARIO_LIMITS).replaceAll('\u00A0', ' ');
+  const file = parseYaml(text, SCENARIO_LIMITS);
   if (file.problems.length > 0) return file.problems;
   readAsMeant(file.document);
   let value: unknown;

@@ -65,6 +65,7 @@ export function bottleneckSentence({ bottlenecks }: Pick<GroupSummary, 'bottlene
   const { nodes, 'control-plane': controlPlane, 'too-close': close } = bottlenecks;
   const judged = nodes + controlPlane + close;
   if (judged === 0) return null;
+  if (close === judged) return `The bottleneck was too close to call in ${close} of ${judged}.`;
   const rest = close > 0 ? `; ${close} too close to call` : '';
   return nodes >= controlPlane
     ? `Kubernetes was the bottleneck in ${nodes} of ${judged}, the control plane in ${controlPlane}${rest}.`

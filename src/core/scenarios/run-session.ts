@@ -1,7 +1,9 @@
 import { messageOf } from '../errors';
 import type { LogWriter } from '../journal';
 import type { Operations } from '../operations/operations';
+import type { Plan } from '../operations/plan';
 import { jobOf, type RunEvent, type RunEventBody, type RunState } from './run-log';
+import type { Task } from './tasks';
 
 /** A switch that is thrown once. Hundreds may wait on it, which is too many listeners for an AbortSignal. */
 export class Latch {
@@ -28,8 +30,9 @@ export class RunSession {
   readonly halted = new Latch();
   /** Nothing more is sent or awaited at all. */
   readonly suspended = new Latch();
-  /** Operations that need no more attention, and whether each succeeded. */
+  /** Operations that need no more attention, and whether each was a step's and succeeded. */
   readonly settled = new Map<string, boolean>();
+  readonly createPlans = new Map<Task, Promise<Plan>>();
 
   constructor(
     readonly operations: Operations,

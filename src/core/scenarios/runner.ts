@@ -43,6 +43,20 @@ function planJob(
     : planChange(services, cluster, change, options);
 }
 
+/** A step's creates differ only in name, and each is checked again as it is sent, so one plan serves them all. */
+async function planSparingly(session: RunSession, job: Job): Promise<Plan> {
+  const { task, change, tag } = job;
+  if (change.action !== 'create') return planJob(session, job);
+  const planning = session.createPlans.get(task) ?? planJob(session, job);
+  session.createPlans.set(task, planning);
+  try {
+    return { ...(await planning), change, run: tag };
+  } catch (error) {
+    session.createPlans.delete(task);
+    throw error;
+  }
+}
+
 /** A change that cannot even be planned is a failed operation too, or it would drop out of the statistics. */
 async function refuse(operations: Operations, { round, change, tag }: Job, error: unknown): Promise<Running> {
   const { cluster } = round.course;
@@ -67,7 +81,7 @@ async function perform(session: RunSession, job: Job): Promise<OperationRecord |
     if (!(await neverSent(operations, earlier))) return record;
   }
   if (halted.isSet()) return null;
-  const planned = await planJob(session, job).then(
+  const planned = await planSparingly(session, job).then(
     (plan) => ({ plan }),
     (error: unknown) => ({ error }),
   );

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { CLEAN_UP_STEP, groupBy } from '../analysis/groups';
+import { CLEAN_UP_STEP, groupBy, isMeasured } from '../analysis/groups';
 import { invalid, messageOf } from '../errors';
 import type { Running } from '../operations/operations';
 import type { Plan, PlanOptions } from '../operations/plan';
@@ -28,15 +28,19 @@ export function patienceFor(pools: number, timeoutSeconds: number): number {
   return pools * timeoutSeconds;
 }
 
-/** The only way in which a run deletes a pool: its tag is read last of all. */
+/** The only way in which a run deletes a pool: its tag is read again first. */
 export async function planDelete(
   services: Services,
   { cluster, pool }: { cluster: ClusterRef; pool: string },
   options: PlanOptions & { run: RunTag },
 ): Promise<Plan> {
-  const plan = await planChange(services, cluster, { action: 'delete', pool }, options);
-  const found = (await poolsOf(services, cluster)).find(({ name }) => name === pool);
-  if (found && runOf(found) !== options.run.id) throw invalid(notOurs(options.run.id));
+  // Asked at once, the two reads of the pools share one request whenever the calls are being paced.
+  const [plan, pools] = await Promise.all([
+    planChange(services, cluster, { action: 'delete', pool }, options),
+    poolsOf(services, cluster),
+  ]);
+  const found = pools.find(({ name }) => name === pool);
+  if (!found || runOf(found) !== options.run.id) throw invalid(notOurs(options.run.id));
   // It is to go whatever an operation that is still running does to its count or version.
   return { ...plan, expects: null };
 }
@@ -111,7 +115,7 @@ export async function sweepRun(
   const open = [...state.jobs.values()].filter(({ id }) => !settled.has(id));
   const wait = async ({ id }: { id: string }) => {
     const record = await rejoin(session, id).catch(() => null);
-    settled.set(id, record?.outcome === 'succeeded');
+    settled.set(id, record?.outcome === 'succeeded' && isMeasured(record));
   };
   await pLimit(DEFAULT_CONCURRENCY).map(open, wait);
   const { concurrency, ...where } = place;

@@ -12,7 +12,7 @@ const OWN_ID = /^\d{8}-\d{6}-\d{3}[0-9a-f]{4,16}$/;
 const LONGEST_SECONDS = 365 * 86_400;
 
 /** Some writers quote their numbers. */
-function numeric<Schema extends ZodType>(schema: Schema) {
+export function numeric<Schema extends ZodType>(schema: Schema) {
   return z.preprocess(
     (value) => (typeof value === 'string' && /^\d+(\.\d+)?$/.test(value) ? Number(value) : value),
     schema,

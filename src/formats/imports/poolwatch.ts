@@ -7,6 +7,7 @@ import {
   completed,
   maybeCount,
   maybeText,
+  numeric,
   ourCloud,
   seconds,
   timestamp,
@@ -40,7 +41,9 @@ const clock = z
 
 /** Only what the first version of a record promised is required. */
 const record = z.object({
-  version: z.literal(1, { error: 'It is from a newer Poolwatch. Update Poolwatch to read it.' }).optional(),
+  version: numeric(
+    z.literal(1, { error: 'It is from a newer Poolwatch. Update Poolwatch to read it.' }),
+  ).optional(),
   id: z.string(),
   kind: z.enum(['create', 'scale', 'upgrade', 'delete', 'update']),
   cluster: z.string(),
@@ -70,7 +73,9 @@ const record = z.object({
   size: maybeText,
   kubernetesVersion: maybeText,
   nodeImage: maybeText,
-  run: z.object({ id: z.string(), step: z.string(), repetition: z.int(), variant: maybeText }).nullish(),
+  run: z
+    .object({ id: z.string(), step: z.string(), repetition: numeric(z.int()), variant: maybeText })
+    .nullish(),
   plannedSteps: z.array(z.int()).optional().catch(undefined),
 });
 

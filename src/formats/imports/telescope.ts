@@ -125,7 +125,7 @@ function chainer() {
     step: string,
     facts: { run: string | null; duration: number; stepwise: boolean },
   ) => {
-    const key = JSON.stringify([facts.run, record.cluster, record.pool]);
+    const key = JSON.stringify([facts.run?.trim().toLowerCase(), record.cluster, record.pool]);
     const started = Date.parse(record.startedAt) / 1000;
     const before = last.get(key);
     const follows =

@@ -101,13 +101,16 @@ function Compared({ report }: { report: ComparisonReport }) {
   const groups = report.groups.map(({ group, sentence }) => {
     const clocks = report.comparisons.filter((comparison) => comparison.group === group);
     const values = clocks.flatMap(({ baseline, candidate }) => [...baseline.samples, ...candidate.samples]);
+    const reasons = new Set(clocks.flatMap(({ reason }) => reason ?? []));
     const lanes = clocks.flatMap(({ clock, baseline, candidate }) => [
       dotLane(`${CLOCK_LABELS[clock]}, baseline`, 'soft', { ...baseline, values: baseline.samples }),
       dotLane(`${CLOCK_LABELS[clock]}, candidate`, clock, { ...candidate, values: candidate.samples }),
     ]);
     return (
       values.length > 0 && [
-        <h3>{`${group}: ${sentence}`}</h3>,
+        <h3>
+          {group} <span class="note">{[sentence, ...reasons].join(' ')}</span>
+        </h3>,
         <Chart title={sentence} {...rangeOf(values)} lanes={lanes} />,
       ]
     );

@@ -20,7 +20,7 @@ section, .tile { margin-top: 16px; padding: 20px; background: var(--card); borde
 .bad { color: var(--bad); } .good { color: var(--good); } .warn { color: var(--warn); } .soft { color: var(--soft); }
 .legend span { margin-right: 16px; white-space: nowrap; }
 .legend i { display: inline-block; width: 10px; height: 10px; margin-right: 6px; border-radius: 2px; background: currentColor; }
-.lane { display: grid; grid-template-columns: minmax(90px, 22%) 1fr; gap: 12px; align-items: center; padding-right: 24px; font-size: 13px; }
+.lane { display: grid; grid-template-columns: minmax(90px, 27%) 1fr; gap: 12px; align-items: center; padding-right: 24px; font-size: 13px; }
 svg { display: block; width: 100%; overflow: visible; fill: currentColor; }
 svg line { stroke: currentColor; } svg .grid { stroke: var(--line); } svg text { fill: var(--soft); font-size: 12px; }
 .faint { opacity: 0.35; } .dot { opacity: 0.6; } .outlier { fill: none; stroke: currentColor; stroke-width: 1.5; }

@@ -122,7 +122,7 @@ describe('result files', () => {
     const { code, stdout } = await compare();
     expect([code, stdout]).toEqual([
       3,
-      expect.stringMatching(/baseline +█.*candidate .*█.*Nodes are 40% slower/s),
+      expect.stringMatching(/baseline +▆█▆·.*candidate +·+▆█▆.*Nodes are 40% slower/s),
     ]);
     expect((await compare('--threshold', '50%')).code).toBe(0);
   });

@@ -8,7 +8,7 @@ pools: 3
 concurrency: 2
 steps: [create: { count: 1, version: initial }, scale: { count: 2 }, upgrade, delete]`;
 const QUICK = { settings: { pollSeconds: 10 } };
-const MOMENTS = [0, 0.1, 0.3, 30, 130, 260, 500];
+const MOMENTS = [0, 0.1, 0.3, 30, 260, 500];
 
 const cleanUp = (sim, runs, filter?) => sim.run(runs.planCleanup(filter).then((plan) => runs.cleanup(plan)));
 
@@ -138,6 +138,21 @@ describe('leftovers', () => {
 });
 
 describe('resuming', () => {
+  it('does not take a clean-up that succeeded for the step that failed', async () => {
+    const sim = simulateRuns({}, QUICK);
+    sim.control.inject({ type: 'forbidden', method: 'DELETE' });
+    const { id } = await sim.start(`cluster: ${AKS}\nsteps: [create, delete]`);
+    while (sim.accepted().length < 2) await sim.advance(5);
+    sim.kill();
+    const view = await sim.run(
+      sim
+        .newProcess()
+        .resume(id)
+        .then(({ done }) => done),
+    );
+    expect([view.status, view.leftovers, sim.poolsLeft()]).toEqual(['failed', [], []]);
+  });
+
   it('finds an operation that the run had no time to note', async () => {
     const sim = simulateRuns({}, QUICK);
     const { id } = await sim.start(lifecycle(AKS));

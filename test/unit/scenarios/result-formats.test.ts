@@ -27,7 +27,7 @@ beforeAll(async () => {
 pools: 2
 repeat: 2
 variants: { a: {}, b: { maxPods: 50 } }
-steps: [create: { count: 1, budget: 1s }, scale: { count: 3, step: 1 }]`);
+steps: [create: { count: 1, size: Standard_D2ds_v5, budget: 1s }, scale: { count: 3, step: 1 }]`);
   run = await resultsOf(sim.engine, id);
 });
 

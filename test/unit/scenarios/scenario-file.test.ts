@@ -49,6 +49,7 @@ describe('a scenario file', () => {
 
   it.each([
     ['90s', '90'],
+    ['pools: 5', 'pools:\u00A05'],
     ['90s', '1m30s'],
     ['90s', '"1.5m"'],
     ['pools: 5', 'pools: "5"'],
