@@ -70,9 +70,12 @@ export async function clustersOf(
   services: Discoverer,
   scope: Scope,
   signal?: AbortSignal,
+  onPartial?: (problem: DiscoveryProblem) => void,
 ): Promise<FoundCluster[]> {
   const provider = await services.providerById(scope.provider);
-  const clusters = await provider.clusters(services.pacer.caller({ signal }), scope);
+  const clusters = await provider.clusters(services.pacer.caller({ signal }), scope, (problem) =>
+    onPartial?.({ provider: scope.provider, scope, severity: 'failure', ...problem }),
+  );
   return clusters.map((cluster) => ({ ...cluster, scope }));
 }
 
@@ -83,11 +86,13 @@ export async function listClusters(
 ): Promise<{ clusters: FoundCluster[]; scopes: Scope[]; problems: DiscoveryProblem[] }> {
   const { scopes, problems } = await listScopes(services, options);
   const found = await pLimit(SCOPES_AT_ONCE).map(scopes, (scope) =>
-    clustersOf(services, scope, options.signal).catch((error: unknown) => {
-      options.signal?.throwIfAborted();
-      problems.push(problemAt(scope.provider, scope, error));
-      return [];
-    }),
+    clustersOf(services, scope, options.signal, (problem) => problems.push(problem)).catch(
+      (error: unknown) => {
+        options.signal?.throwIfAborted();
+        problems.push(problemAt(scope.provider, scope, error));
+        return [];
+      },
+    ),
   );
   return { clusters: found.flat(), scopes, problems };
 }

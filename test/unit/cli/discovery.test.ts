@@ -19,7 +19,10 @@ function world(providers) {
     providerById: async (provider) => ({
       scopes: async () =>
         Object.keys(await orThrow(providers[provider] ?? {})).map((id) => ({ provider, id, name: id })),
-      clusters: (_calls, scope) => orThrow(providers[provider][scope.id]),
+      clusters: (_calls, scope, onPartial) => {
+        if (scope.id === 'partial') onPartial({ code: 'MissingZones', message: 'A zone did not answer.' });
+        return orThrow(providers[provider][scope.id]);
+      },
     }),
   };
 }
@@ -91,6 +94,9 @@ describe('resolving', () => {
   it('does not guess while a namesake may be hidden by a failure', async () => {
     const services = world({ aks: { s: [prod], other: failing('no-answer') } });
     await expect(resolveCluster(services, 'prod')).rejects.toThrow('Give the full reference: aks:s/g/prod');
+    await expect(resolveCluster(world({ aks: { partial: [prod] } }), 'prod')).rejects.toThrow(
+      'A zone did not answer',
+    );
     const doubts = [];
     expect(await resolveCluster(services, 'prod', { onDoubt: (doubt) => doubts.push(doubt) })).toBe(prod.ref);
     expect(doubts).toHaveLength(1);
