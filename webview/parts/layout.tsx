@@ -55,7 +55,8 @@ export function Verdict({ sentence, announced = true }: { sentence: string; anno
   return (
     <p class="verdict" role={announced ? 'status' : undefined} data-testid="verdict">
       <strong>{split ? sentence.slice(0, split) : sentence}</strong>
-      {split ? sentence.slice(split) : ''}
+      {/* Preact rewrites an empty string on every render, which a screen reader may take for news. */}
+      {split > 0 && sentence.slice(split)}
     </p>
   );
 }

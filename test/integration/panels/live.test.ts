@@ -30,12 +30,18 @@ describePanel('the timing panel, live', (open) => {
     const reach = (seconds) => ((clock = { from: seconds, at: performance.now() }), told.until(seconds));
     await reach(5);
     const now = () => clock.from + (performance.now() - clock.at) / 1000;
-    const { page } = await open(readerOf(openOperationJournal(home, console.error), now), timingOf(story));
+    const { page, seen } = await open(
+      readerOf(openOperationJournal(home, console.error), now),
+      timingOf(story),
+    );
     await listen(page);
 
     const first = await reading(page, 'Control plane');
     await eventually(() => reading(page, 'Control plane')).toBeGreaterThan(first + 0.2);
     await eventually(() => reading(page, 'Nodes')).toBeGreaterThan(first + 0.2);
+
+    const posts = seen.posts;
+    await eventually(() => seen.posts).toBeGreaterThan(posts + 1);
 
     await reach(63);
     await eventually(() => timer(page, 'Control plane').getAttribute('data-state')).toBe('done');
