@@ -6,14 +6,19 @@ const [aks, gke] = CLOUDS;
 const template = TEMPLATES.find(({ id }) => id === 'hundred-pools');
 
 it.each([
-  { ...aks, pools: 99 },
-  { ...gke, pools: 100 },
+  { ...aks, pools: 99, concurrency: 50, capped: false },
+  // Above its cap of five. Each further one only asks and is turned away, which is slow to simulate.
+  { ...gke, pools: 100, concurrency: 7, capped: true },
 ])(
   '$pools pools on $cloud are created, upgraded and deleted, with none left and none mistimed',
   { timeout: 600_000 },
-  async ({ pools, ...values }) => {
-    const sim = simulateRuns({}, { settings: { pollSeconds: 10 } });
-    const view = await sim.complete(template.text(values).replace('pools: 99', `pools: ${pools}`));
+  async ({ pools, concurrency, capped, ...values }) => {
+    const sim = simulateRuns({}, { settings: { pollSeconds: 30 } });
+    const text = template
+      .text(values)
+      .replace(/pools: 99.*\n.*/, `pools: ${pools}\nconcurrency: ${concurrency}`);
+    const view = await sim.complete(text);
+    expect(view.summaries.some(({ throttled }) => throttled.max > 0)).toBe(capped);
     expect(view.rows.map(({ error }) => error).filter(Boolean)).toEqual([]);
     expect(view).toMatchObject({ status: 'succeeded', progress: { succeeded: pools * 3 }, leftovers: [] });
     expect(sim.poolsLeft()).toEqual([]);

@@ -101,6 +101,24 @@ describe('a run', () => {
       expect(row.queuedAt + row.queuedSeconds + row.waitedSeconds).toBeCloseTo(row.startAt, 1);
   });
 
+  it("waits for its turn under the cloud's cap for longer than one timeout", async () => {
+    const clusters = [
+      {
+        cloud: 'gke',
+        name: 'c',
+        location: 'us-central1-a',
+        operationsCap: 1,
+        pools: [{ name: 'a', count: 1 }],
+      },
+    ];
+    const sim = simulateRuns({ clusters }, { settings: { pollSeconds: 30 } });
+    const view = await sim.complete(
+      'cluster: gke:acme-games/us-central1-a/c\npools: 4\nsteps: [create: {timeout: 150s}]',
+    );
+    expect(view.status).toBe('succeeded');
+    expect(Math.max(...view.rows.map(({ waitedSeconds }) => waitedSeconds))).toBeGreaterThan(150);
+  });
+
   it('marks the operations that go over their budget', async () => {
     const view = await simulateRuns().complete(
       `cluster: ${AKS}\nsteps: [create: {budget: 5s}, delete: {budget: 1h}]`,
