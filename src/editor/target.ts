@@ -19,11 +19,10 @@ const targetSchema = z
 /** What a command acts on. It asks for whatever is missing. */
 export type Target = z.infer<typeof targetSchema>;
 
-/** Reads a command's argument: nothing, a target, or a tree's row that holds one. */
+/** Reads a command's argument: nothing or a target. */
 export function parseTarget(argument: unknown): Target {
   if (typeof argument !== 'object' || argument === null) return {};
-  const isRow = 'item' in argument;
-  const parsed = targetSchema.safeParse(isRow ? ((argument as { target?: unknown }).target ?? {}) : argument);
+  const parsed = targetSchema.safeParse(argument);
   if (parsed.success) return parsed.data;
   throw invalid(`The command's argument cannot be read. ${z.prettifyError(parsed.error)}`);
 }

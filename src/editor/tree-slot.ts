@@ -1,112 +1,76 @@
 import * as vscode from 'vscode';
-import { messageOf, PoolwatchError } from '../core/errors';
-import { MICROSOFT_SIGN_IN } from './boundary';
-import { contextValueOf } from './names';
-import type { Target } from './target';
+import { problemRow, type Row } from './row';
 
-/** A line of a tree. It is made anew whenever its parent's children are asked for. */
-export interface Row {
-  /** Unique among its siblings, and the same from one refresh to the next. */
-  key: string;
-  item(): Promise<vscode.TreeItem> | vscode.TreeItem;
-  target?: Target;
-  children?(path: string): Promise<Row[]> | Row[];
-  /** Made on hover, so it may cost a request. */
-  tooltip?(): Promise<vscode.MarkdownString> | vscode.MarkdownString;
-}
+/** What the editor holds for a line. It lasts as long as its key does, while its row is replaced. */
+export class TreeNode {
+  /** As last handed to the editor. */
+  drawn: string | undefined;
+  children: TreeNode[] | undefined;
+  expanded: boolean | undefined;
+  /** The editor was told to ask for the children again, and has not yet. */
+  stale = false;
+  redraws = 0;
 
-const SEPARATOR = '\n';
-
-export function noteRow(text: string, icon = 'info'): Row {
-  return {
-    key: `note ${text}`,
-    item: () => ({ label: text, tooltip: text, iconPath: new vscode.ThemeIcon(icon) }),
-  };
-}
-
-/** Stands in for what could not be loaded, so that it fails alone. */
-export function problemRow(key: string, error: unknown, lead = '', target?: Target): Row {
-  const text = `${lead}${messageOf(error)}`;
-  const needsSignIn = error instanceof PoolwatchError && error.code === MICROSOFT_SIGN_IN;
-  return {
-    key: `problem ${key}`,
-    target,
-    item: () => ({
-      label: text.replace(/\s+/g, ' '),
-      tooltip: text,
-      iconPath: new vscode.ThemeIcon('warning', new vscode.ThemeColor('list.warningForeground')),
-      contextValue: contextValueOf(['problem', needsSignIn && 'sign-in']),
-    }),
-  };
+  constructor(
+    public row: Row,
+    readonly path: string,
+    readonly parent?: TreeNode,
+  ) {}
 }
 
 /** A view that exists from activation and asks for its rows only when it is shown. It knows what is in sight. */
-export class TreeSlot implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<Row | undefined>();
+export class TreeSlot implements vscode.TreeDataProvider<TreeNode>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<TreeNode | undefined>();
   private readonly sightChanged = new vscode.EventEmitter<void>();
-  private readonly paths = new WeakMap<Row, string>();
-  private readonly branches = new Map<string, Row>();
-  private readonly expanded = new Set<string>();
+  private readonly nodes = new Map<string, TreeNode>();
+  private readonly root: TreeNode;
 
   readonly onDidChangeTreeData = this.changed.event;
   readonly onDidChangeSight = this.sightChanged.event;
-  readonly view: vscode.TreeView<Row>;
+  readonly view: vscode.TreeView<TreeNode>;
 
-  constructor(
-    id: string,
-    private readonly roots: () => Promise<Row[]>,
-  ) {
+  constructor(id: string, roots: () => Promise<Row[]>) {
+    this.root = new TreeNode({ key: '', item: () => ({}), children: roots }, '');
+    this.nodes.set('', this.root);
     this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
     this.view.onDidChangeVisibility(() => this.sightChanged.fire());
     this.view.onDidExpandElement(({ element }) => this.setExpanded(element, true));
     this.view.onDidCollapseElement(({ element }) => this.setExpanded(element, false));
   }
 
-  async getTreeItem(row: Row): Promise<vscode.TreeItem> {
-    const { Collapsed, None } = vscode.TreeItemCollapsibleState;
-    return {
-      collapsibleState: row.children ? Collapsed : None,
-      ...(await row.item()),
-      id: this.paths.get(row),
-    };
+  async getTreeItem(node: TreeNode): Promise<vscode.TreeItem> {
+    const { item, drawn } = await draw(node);
+    node.drawn = drawn;
+    return item;
   }
 
-  async getChildren(parent?: Row): Promise<Row[]> {
-    const path = (parent && this.paths.get(parent)) ?? '';
+  async getChildren(node = this.root): Promise<TreeNode[]> {
     // A row that starts out expanded raises no event, but only an expanded row is asked for its children.
-    if (parent) this.setExpanded(parent, true);
-    let rows: Row[];
-    try {
-      rows = parent ? ((await parent.children?.(path)) ?? []) : await this.roots();
-    } catch (error) {
-      rows = [problemRow('children', error, '', parent?.target)];
-    }
-    const distinct = [...new Map(rows.map((row) => [row.key, row])).values()];
-    const kept = new Set<string>();
-    for (const row of distinct) {
-      const own = `${path}${SEPARATOR}${row.key.replaceAll(SEPARATOR, ' ')}`;
-      this.paths.set(row, own);
-      if (row.children) this.branches.set(own, row);
-      kept.add(own);
-    }
-    this.forgetChildren(path, kept);
-    return distinct;
+    if (node.expanded === undefined) this.setExpanded(node, true);
+    node.stale = false;
+    const redraws = node.redraws;
+    const children = this.adopt(node, await rowsOf(node));
+    if (node.redraws !== redraws) this.redraw(node.path);
+    return children;
   }
 
-  async resolveTreeItem(item: vscode.TreeItem, row: Row): Promise<vscode.TreeItem> {
-    return { ...item, tooltip: item.tooltip ?? (await row.tooltip?.()) };
+  async resolveTreeItem(item: vscode.TreeItem, { row }: TreeNode): Promise<vscode.TreeItem> {
+    item.tooltip ??= await row.tooltip?.();
+    return item;
   }
 
-  /** Redraws the row at this path with all beneath it, or the whole tree. */
-  redraw(path?: string): void {
-    const row = path === undefined ? undefined : this.branches.get(path);
-    if (row || path === undefined) this.changed.fire(row);
+  /** Brings the row at this path and all beneath it up to date, or the whole tree. */
+  redraw(path = ''): void {
+    const node = this.nodes.get(path);
+    if (node) this.reconcile(node).catch(() => this.fire(node));
   }
 
   /** Whether the children of the row at this path can be seen. */
   isOpen(path: string): boolean {
-    if (path === '') return this.view.visible;
-    return this.expanded.has(path) && this.branches.has(path) && this.isOpen(parentOf(path));
+    const node = this.nodes.get(path);
+    return node?.parent
+      ? node.expanded === true && this.isOpen(node.parent.path)
+      : node !== undefined && this.view.visible;
   }
 
   dispose(): void {
@@ -115,24 +79,67 @@ export class TreeSlot implements vscode.TreeDataProvider<Row>, vscode.Disposable
     this.sightChanged.dispose();
   }
 
-  private setExpanded(row: Row, expanded: boolean): void {
-    const path = this.paths.get(row);
-    if (path === undefined || this.expanded.has(path) === expanded) return;
-    this.expanded[expanded ? 'add' : 'delete'](path);
-    this.sightChanged.fire();
+  /**
+   * Tells the editor of only the rows that differ. While it refreshes a row it forgets that row's children, so a
+   * command from one of their open menus would lose its argument.
+   */
+  private async reconcile(node: TreeNode): Promise<void> {
+    const redraw = ++node.redraws;
+    if (node.drawn !== undefined && (await draw(node)).drawn !== node.drawn) return this.fire(node);
+    const shown = node.children;
+    if (!shown || node.stale) return;
+    if (!this.isOpen(node.path)) return this.fire(node);
+    const rows = await rowsOf(node);
+    if (redraw !== node.redraws) return;
+    if (rows.length !== shown.length || rows.some(({ key }, index) => key !== shown[index]?.row.key))
+      return this.fire(node);
+    await Promise.all(this.adopt(node, rows).map((child) => this.reconcile(child)));
   }
 
-  private forgetChildren(parent: string, kept: Set<string>): void {
-    const gone = [...this.branches.keys()].filter((path) => parentOf(path) === parent && !kept.has(path));
-    for (const path of gone) {
-      this.forgetChildren(path, new Set());
-      this.branches.delete(path);
-      this.expanded.delete(path);
-    }
+  private fire(node: TreeNode): void {
+    node.stale = true;
+    this.changed.fire(node === this.root ? undefined : node);
+  }
+
+  private adopt(parent: TreeNode, rows: Row[]): TreeNode[] {
+    const before = parent.children ?? [];
+    parent.children = rows.map((row) => {
+      const path = `${parent.path}/${encodeURIComponent(row.key)}`;
+      const node = this.nodes.get(path) ?? new TreeNode(row, path, parent);
+      node.row = row;
+      this.nodes.set(path, node);
+      return node;
+    });
+    const kept = new Set(parent.children);
+    const gone = before.filter((node) => !kept.has(node));
+    for (const node of gone) this.forget(node);
     if (gone.length > 0) this.sightChanged.fire();
+    return parent.children;
+  }
+
+  private forget(node: TreeNode): void {
+    this.nodes.delete(node.path);
+    for (const child of node.children ?? []) this.forget(child);
+  }
+
+  private setExpanded(node: TreeNode, expanded: boolean): void {
+    node.expanded = expanded;
+    this.sightChanged.fire();
   }
 }
 
-function parentOf(path: string): string {
-  return path.slice(0, path.lastIndexOf(SEPARATOR));
+async function draw({ row, path }: TreeNode): Promise<{ item: vscode.TreeItem; drawn: string }> {
+  const { Collapsed, None } = vscode.TreeItemCollapsibleState;
+  const item = new vscode.TreeItem('', row.children ? Collapsed : None);
+  Object.assign(item, await row.item(), { id: path });
+  return { item, drawn: JSON.stringify([item, row.stamp]) };
+}
+
+async function rowsOf({ row, path }: TreeNode): Promise<Row[]> {
+  try {
+    const rows = (await row.children?.(path)) ?? [];
+    return [...new Map(rows.map((each) => [each.key, each])).values()];
+  } catch (error) {
+    return [problemRow('children', error, '', row.target)];
+  }
 }

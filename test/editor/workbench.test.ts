@@ -19,7 +19,13 @@ describeWith([...missingForEditor(), missingApiserver], 'the packaged extension'
   beforeAll(async () => {
     rig.apiserver = await startApiserver();
     rig.sandbox = await startSandbox({ speed: 30, clusters: clustersOn(rig.apiserver) });
-    rig.editor = await startEditor({ ...reaching(rig.sandbox), extensions: [CLOUD_EXPLORER] });
+    const { env, files } = reaching(rig.sandbox);
+    rig.editor = await startEditor({
+      env,
+      files: { ...files, 'workspace/.vscode/settings.json': '{ "poolwatch.readOnlyClusters": [] }' },
+      settings: { 'poolwatch.readOnlyClusters': ['lock*'] },
+      extensions: [CLOUD_EXPLORER],
+    });
   });
 
   afterEach(async ({ task }) => {

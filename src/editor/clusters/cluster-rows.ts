@@ -7,7 +7,7 @@ import { contextValueOf, qualified } from '../names';
 import { linkKey } from '../preferences';
 import type { Target } from '../target';
 import { dotted, iconOf, tooltipOf } from '../tooltip';
-import { noteRow, problemRow, type Row } from '../tree-slot';
+import { noteRow, problemRow, type Row } from '../row';
 import type { LiveCluster } from './live-cluster';
 import { poolRow } from './pool-rows';
 import { CLUSTER_NOUNS } from './scopes';
@@ -73,6 +73,7 @@ export function clusterRow(app: App, source: ClusterSource): Row {
         ]),
       };
     },
+    stamp: context(),
     tooltip() {
       const cluster = source.known();
       return tooltipOf(

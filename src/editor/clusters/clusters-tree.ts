@@ -7,12 +7,13 @@ import { isSandbox } from '../engines';
 import { contextValueOf } from '../names';
 import { linkKey } from '../preferences';
 import { iconOf, tooltipOf } from '../tooltip';
-import { noteRow, problemRow, type Row, type TreeSlot } from '../tree-slot';
+import { noteRow, problemRow, type Row } from '../row';
+import type { TreeSlot } from '../tree-slot';
 import { clusterRow, type ClusterPlace } from './cluster-rows';
 import { LiveCluster } from './live-cluster';
-import { CLUSTER_NOUNS, SCOPE_KINDS } from './scopes';
+import { CLUSTER_NOUNS, isInCloud, readOnlyLast, SCOPE_KINDS } from './scopes';
 
-const byName = (a: Cluster, b: Cluster) => a.name.localeCompare(b.name);
+const byName = (a: Cluster, b: Cluster) => readOnlyLast(a, b) || a.name.localeCompare(b.name);
 
 /** The Clusters view. Its top rows come from memory, and a row's children are read when it is opened. */
 export class ClustersTree implements vscode.Disposable {
@@ -45,7 +46,7 @@ export class ClustersTree implements vscode.Disposable {
     return [
       ...(engines.sandbox ? [this.sandboxRow(engines.sandbox)] : []),
       ...preferences.get('pins').map((ref) => this.clusterRow(engines.real, ref, { place: 'pinned' })),
-      ...known.map((scope) => this.scopeRow(scope, known.length === 1)),
+      ...known.map((scope) => this.scopeRow(scope, isInCloud(scope) && known.filter(isInCloud).length === 1)),
       ...[...scopes.problems.values()].map(({ provider, message }) =>
         problemRow(provider, message, `${CLUSTER_NOUNS[provider]}: `),
       ),
@@ -76,7 +77,10 @@ export class ClustersTree implements vscode.Disposable {
   }
 
   sandboxClusters(engine: Engine): ReturnType<typeof listClusters> {
-    return (this.sandboxList ??= listClusters(engine.services));
+    return (this.sandboxList ??= listClusters(engine.services).then((found) => ({
+      ...found,
+      clusters: found.clusters.toSorted(readOnlyLast),
+    })));
   }
 
   /** The real clusters that the user has opened in this window. */

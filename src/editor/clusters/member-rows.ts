@@ -6,7 +6,7 @@ import { DEFAULT_READINESS, waitingFor } from '../../core/pools/readiness';
 import { sameName } from '../../core/text';
 import { contextValueOf } from '../names';
 import { dotted, iconOf, tooltipOf } from '../tooltip';
-import { noteRow, type Row } from '../tree-slot';
+import { noteRow, type Row } from '../row';
 import type { PoolSource } from './pool-rows';
 
 const MOST_ROWS = 200;
@@ -39,12 +39,20 @@ async function membersOf({
   return { members, watched: nodes !== null };
 }
 
+interface Judging {
+  watched: boolean;
+  startupTaints: string[];
+  /** A scale set reports each instance's state, so one that is unknown could not be read. Other pools often give none. */
+  statesExpected: boolean;
+}
+
 function standingOf(
   { node, machine, claim }: Member,
-  watched: boolean,
-  startupTaints: string[],
+  { watched, startupTaints, statesExpected }: Judging,
 ): { fine: boolean; text: string } {
-  const cloud = machine && machine.condition !== 'running' && machine.condition;
+  const unremarkable =
+    machine?.condition === 'running' || (machine?.condition === 'unknown' && !statesExpected);
+  const cloud = !unremarkable && machine?.condition;
   if (node) {
     const awaited = waitingFor(node, { ...DEFAULT_READINESS, startupTaints });
     const text = node.cordoned ? 'cordoned' : awaited === null ? 'Ready' : `waits for ${awaited}`;
@@ -56,7 +64,7 @@ function standingOf(
   }
   return {
     fine: !cloud && !watched,
-    text: dotted(machine?.provisioning ?? 'unknown', machine?.power, watched && 'not registered'),
+    text: dotted(machine?.provisioning ?? cloud, machine?.power, watched && 'not registered'),
   };
 }
 
@@ -87,12 +95,13 @@ function memberTooltip({ name, node, machine, claim }: Member, standing: string)
 export async function memberRows(source: PoolSource, actions: PoolAction[], size?: string): Promise<Row[]> {
   const { members, watched } = await membersOf(source);
   const { startupTaints } = source.live.engine.services.settings();
+  const judging = { watched, startupTaints, statesExpected: source.pool.orchestration !== undefined };
   const judged = members
     .filter(
       ({ node, machine }) =>
         size === undefined || sameName((node && sizeOfNode(node)) ?? machine?.size ?? size, size),
     )
-    .map((member) => ({ member, ...standingOf(member, watched, startupTaints) }));
+    .map((member) => ({ member, ...standingOf(member, judging) }));
   const shown = [...judged.filter(({ fine }) => !fine), ...judged.filter(({ fine }) => fine)].slice(
     0,
     MOST_ROWS,

@@ -5,7 +5,7 @@ import type { Bounds, NodeTemplate, Pool, PoolAction } from '../../core/pools/po
 import { contextValueOf } from '../names';
 import type { Target } from '../target';
 import { dotted, iconOf, tooltipOf, type Block } from '../tooltip';
-import type { Row } from '../tree-slot';
+import type { Row } from '../row';
 import type { LiveCluster, Reading } from './live-cluster';
 import { memberRows } from './member-rows';
 import { countsOf, unusual } from './wording';
@@ -144,6 +144,7 @@ export function poolRow(of: PoolSource): Row {
       iconPath: badgeOf(pool, overview),
       contextValue: contextValueOf(['pool', pool.activity === 'changing' && 'changing', ...allowed(source)]),
     }),
+    stamp: JSON.stringify([overview.health, pool.stateMessage, pool.configuration, pool.actions]),
     tooltip: () => poolTooltip(source),
     children: () =>
       hasSeveralSizes(pool)

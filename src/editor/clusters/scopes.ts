@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { ProviderId, Scope } from '../../core/pools/cluster';
+import type { Cluster, ProviderId, Scope } from '../../core/pools/cluster';
 import { clustersOf, describeProblem, listScopes, type DiscoveryProblem } from '../../engine/discovery';
 import type { App } from '../app';
 import { setContext } from '../notify';
@@ -27,6 +27,15 @@ export const CLUSTER_NOUNS: Record<ProviderId, string> = {
   vmss: 'Scale sets',
   kube: 'Karpenter',
 };
+
+/** A subscription or a project, as against the kubeconfig, which nearly everyone has. */
+export function isInCloud({ provider }: Scope): boolean {
+  return provider !== 'kube';
+}
+
+export function readOnlyLast(a: Cluster, b: Cluster): number {
+  return Number(a.readOnly !== null) - Number(b.readOnly !== null);
+}
 
 /** The subscriptions, projects and kubeconfig that the tree shows: those chosen, or else those found last time. */
 export class Scopes {

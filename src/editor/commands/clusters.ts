@@ -146,10 +146,9 @@ export async function doctor(app: App, target: Target): Promise<void> {
   await app.documents.show(`Access to ${shortName(ref)}`, [
     `Access to ${ref}${isSandbox(engine) ? ' (sandbox)' : ''}`,
     ok ? 'No check failed.' : 'Some checks failed. Each says what to do.',
+    '',
     ...checks.flatMap(({ status, name, detail, fix }) => [
-      '',
-      `${MARKS[status]}  ${name}`,
-      `${indent}${detail}`,
+      `${MARKS[status]}  ${name}: ${detail}`,
       ...(fix ? [`${indent}Fix: ${fix}`] : []),
     ]),
   ]);

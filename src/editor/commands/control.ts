@@ -39,6 +39,7 @@ export async function cancel(app: App, target: Target): Promise<void> {
       title: `Ask ${record.cloud} to stop "${titleOf(record)}" in ${shortName(record.cluster)}`,
       details: [
         `Cluster: ${record.cluster}${record.sandbox ? ' (sandbox)' : ''}`,
+        ...(record.origin === 'poolwatch' ? [] : ['Another tool or person started it, not Poolwatch.']),
         'What it has already done is not rolled back, and the pool may be left partly changed.',
         'To leave it running and only stop timing it, use Stop Watching.',
       ],

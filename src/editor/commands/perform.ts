@@ -8,6 +8,7 @@ import type { App } from '../app';
 import { confirm, waiting } from '../input/ask';
 import type { ClusterChoice } from '../input/places';
 import { notify } from '../notify';
+import { causesOf } from '../operations/wording';
 import { setting, timingOptions } from '../settings';
 import type { Target } from '../target';
 
@@ -41,7 +42,7 @@ export async function perform(
 export async function follow(app: App, { id, done }: Running): Promise<void> {
   done
     .then((record) => {
-      const [title, verdict] = [titleOf(record), verdictOf(record)];
+      const [title, verdict] = [titleOf(record), [verdictOf(record), ...causesOf(record)].join(' ')];
       app.log.info(`${title} on ${record.cluster}, ${record.outcome}: ${verdict}`);
       if (record.outcome !== 'interrupted')
         announceEnd(

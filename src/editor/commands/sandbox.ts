@@ -48,12 +48,12 @@ export async function stopSandbox(app: App): Promise<void> {
       },
       'Stop',
     );
-  await app.activity.letGo(engine);
   await Promise.all(
     app.recordings
       .all()
       .filter(({ sandbox }) => sandbox)
       .map((recorded) => app.recordings.stop(recorded, false)),
   );
+  await app.activity.letGo(engine);
   await app.engines.stopSandbox();
 }

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { App } from '../app';
 import type { CommandName } from '../names';
 import { parseTarget, type Target } from '../target';
+import { TreeNode } from '../tree-slot';
 import { chooseProjects, chooseSubscriptions, signIn } from './accounts';
 import { isCloudExplorerRow, targetOfCloudExplorerRow, timeOperation } from './aks-extension';
 import { addCluster, copyReference, doctor, findClusters, linkContext, pin, unpin } from './clusters';
@@ -36,6 +37,7 @@ const HANDLERS: Record<CommandName, (app: App, target: Target) => Promise<void> 
 };
 
 async function targetOf(argument: unknown): Promise<Target> {
+  if (argument instanceof TreeNode) return argument.row.target ?? {};
   if (argument instanceof vscode.Uri) return { file: argument.toString() };
   return isCloudExplorerRow(argument) ? targetOfCloudExplorerRow(argument) : parseTarget(argument);
 }

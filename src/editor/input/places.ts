@@ -6,7 +6,7 @@ import type { ChangeContext, Provider } from '../../core/pools/provider';
 import { refFromResourceId } from '../../engine/discovery';
 import type { Engine } from '../../engine/engine';
 import type { App } from '../app';
-import { SCOPE_KINDS } from '../clusters/scopes';
+import { CLUSTER_NOUNS, isInCloud, readOnlyLast, SCOPE_KINDS } from '../clusters/scopes';
 import { countsOf } from '../clusters/wording';
 import { isSandbox } from '../engines';
 import type { Target } from '../target';
@@ -37,9 +37,10 @@ export function referenceFrom(text: string): ClusterRef | null {
 
 function choiceOf(engine: Engine, ref: ClusterRef, icon = 'cloud'): Choice<ClusterChoice> {
   const sandbox = isSandbox(engine);
+  const provider = providerIdOf(ref);
   return {
     label: shortName(ref),
-    description: dotted(sandbox && 'sandbox', ref),
+    description: dotted(sandbox && 'sandbox', provider && CLUSTER_NOUNS[provider], ref),
     icon: sandbox ? 'beaker' : icon,
     value: { engine, ref },
   };
@@ -55,13 +56,13 @@ async function clustersIn(app: App, scopes: Scope[]): Promise<Cluster[]> {
   const found = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
   const failure = results.find((result) => result.status === 'rejected');
   if (found.length === 0 && failure && scopes.length === 1) throw failure.reason;
-  return found;
+  return found.sort(readOnlyLast);
 }
 
 async function clusterChoices(app: App): Promise<Choice<ClusterChoice | Scope>[]> {
   const { real, sandbox } = app.engines;
   const discovery = app.scopes.discover();
-  if (app.scopes.known().length === 0) await discovery;
+  if (!app.scopes.known().some(isInCloud)) await discovery;
   else discovery.catch(app.report);
   const scopes = app.scopes.known();
   const few = scopes.length <= SCOPES_LISTED_AT_ONCE;
@@ -69,10 +70,9 @@ async function clusterChoices(app: App): Promise<Choice<ClusterChoice | Scope>[]
   const pins = app.preferences.get('pins');
   const refs = new Set([
     ...pins,
-    ...[...app.clusters.opened(), ...listed].flatMap(({ ref, nested }) => [
-      ref,
-      ...(nested === null ? [] : [nested]),
-    ]),
+    ...[...app.clusters.opened(), ...listed]
+      .sort(readOnlyLast)
+      .flatMap(({ ref, nested }) => [ref, ...(nested === null ? [] : [nested])]),
   ]);
   return [
     ...(sandbox

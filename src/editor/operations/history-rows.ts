@@ -6,9 +6,9 @@ import { stragglerOf, titleOf, verdictOf } from '../../core/timing/verdict';
 import { contextValueOf, qualified } from '../names';
 import type { Target } from '../target';
 import { dotted, iconOf, tooltipOf } from '../tooltip';
-import type { Row } from '../tree-slot';
+import type { Row } from '../row';
 import { isUnderWay } from './activity';
-import { clockText, dateText, STATUS_ICONS, summaryOf } from './wording';
+import { causesOf, clockText, dateText, isCancellable, STATUS_ICONS, summaryOf } from './wording';
 
 const ORIGINS = {
   poolwatch: null,
@@ -39,7 +39,7 @@ export function operationRow(record: OperationRecord, { mine = false, resumable 
       contextValue: contextValueOf([
         'operation',
         record.pool !== null && 'trend',
-        running && 'cancel',
+        isCancellable(record) && 'cancel',
         running && mine && 'stop',
         resumable && 'resume',
       ]),
@@ -49,6 +49,7 @@ export function operationRow(record: OperationRecord, { mine = false, resumable 
         titleOf(record),
         record.sandbox && 'In the sandbox: simulated, not real.',
         verdictOf(record),
+        ...causesOf(record),
         stragglerOf(record),
         {
           facts: {

@@ -7,10 +7,10 @@ import type { App } from '../app';
 import { qualified } from '../names';
 import { setContext } from '../notify';
 import { dotted, iconOf } from '../tooltip';
-import type { Row, TreeSlot } from '../tree-slot';
+import type { Row } from '../row';
+import type { TreeSlot } from '../tree-slot';
 import { isUnderWay } from './activity';
 import { operationRow, runRow } from './history-rows';
-import { summaryOf } from './wording';
 
 const PAGE = 50;
 
@@ -31,7 +31,6 @@ export function describeFilter({ cluster, pool, kind, dates }: Filter): string {
 export class HistoryTree {
   private pages: Promise<Pages> | undefined;
   private wanted = PAGE;
-  private drawn = '';
 
   filter: Filter = {};
 
@@ -130,7 +129,7 @@ export class HistoryTree {
   }
 
   private async update(records: OperationRecord[]): Promise<void> {
-    const { running, runs, leftovers } = this.app.activity;
+    const { leftovers } = this.app.activity;
     const count = leftovers.length;
     this.slot.view.badge =
       count === 0 ? undefined : { value: count, tooltip: `${plural(count, 'pool')} left over from runs` };
@@ -139,14 +138,7 @@ export class HistoryTree {
     const known = (await this.pages)?.records;
     for (const record of ended) if (known?.has(record.id)) known.set(record.id, record);
     if (ended.some(({ id }) => !known?.has(id))) this.pages = undefined;
-
-    // Most events change nothing that a row shows, and a redraw closes the tooltip that is being read.
-    const drawing = JSON.stringify([
-      runs,
-      [...running.values()].map(({ record, mine }) => [record.id, mine, summaryOf(record)]),
-    ]);
-    if (drawing !== this.drawn || ended.length > 0) this.slot.redraw();
-    this.drawn = drawing;
+    this.slot.redraw();
   }
 }
 

@@ -28,6 +28,18 @@ export function clockText({ state, seconds }: ClockReading): string {
     : `${state.replace('-', ' ')} after ${formatDuration(seconds)}`;
 }
 
+/** What went wrong, which the verdict leaves out. */
+export function causesOf({ controlPlane, nodes }: OperationRecord): string[] {
+  return [controlPlane.error, nodes.error].flatMap((error) =>
+    error ? `${error.message} (${error.code})` : [],
+  );
+}
+
+/** Once the cloud has ended its part, only the watching can be stopped. */
+export function isCancellable({ outcome, controlPlane }: OperationRecord): boolean {
+  return outcome === 'running' && (controlPlane.state === 'running' || controlPlane.state === 'timed-out');
+}
+
 export function progressOf(record: OperationRecord): string {
   const { phase, cloud, steps, plannedSteps } = record;
   if (phase !== 'timing') return phase;

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { eventually } from '../support/eventually';
+import { expect } from 'vitest';
 
 const SUITE = resolve('test/editor/host/suite.cjs');
 const INSTALLED = [
@@ -68,8 +68,8 @@ export async function runInCodeServer({ server, browser }) {
   ]);
   const page = await browser.newPage();
   try {
-    await page.goto(`${server.url}&payload=${encodeURIComponent(payload)}`);
-    await eventually(() => resultsIn(server.home)).toBeTypeOf('object');
+    await page.goto(`${server.url}&payload=${encodeURIComponent(payload)}`, { waitUntil: 'commit' });
+    await expect.poll(() => resultsIn(server.home), { timeout: 170_000 }).toBeTypeOf('object');
     return resultsIn(server.home);
   } finally {
     await page.close();

@@ -1,15 +1,11 @@
 import { beforeEach, expect, it } from 'vitest';
+import { showStaging } from '../support/clusters';
 import { eventually, SETTLED, verdictIn } from '../support/eventually';
 
 export function changes(rig) {
   const pool = (name) => rig.sandbox.control.pools('staging').find((each) => each.name === name);
 
-  beforeEach(async () => {
-    await rig.editor.showViews();
-    await rig.editor.expand('Production');
-    await rig.editor.collapse('prod');
-    await rig.editor.expand('staging');
-  });
+  beforeEach(() => showStaging(rig.editor));
 
   it('creates a pool with options, and deletes it only once that is confirmed', async () => {
     const { editor, sandbox } = rig;
@@ -79,25 +75,22 @@ export function changes(rig) {
     await editor.rightClick(editor.row('noquota'), 'Scale Pool…');
     await editor.answer(/How many nodes/, '3');
     await editor.confirm('Scale');
-    await editor.operation('Scale noquota', 'Azure failed').waitFor();
-    await editor.rightClick(editor.operation('Scale noquota'), 'Show Operation');
-    const hover = await editor.hover(editor.operation('Scale noquota'));
+    await eventually(verdictIn(editor)).toMatch(/refused/);
+    const hover = await editor.hover(editor.operation('Scale noquota', 'failed'));
     await eventually(() => hover.innerText()).toContain('(command:workbench.action.reloadWindow) <b>now</b>');
     expect(await hover.locator('a, b').count()).toBe(0);
     const health = await editor.hover(editor.row('noquota', 'unhealthy'));
     await eventually(() => health.innerText()).toMatch(/What to check\s+Quota/);
   });
 
-  it('refuses a cluster that a setting marks read-only', async () => {
+  it("refuses a cluster that the user's settings mark read-only, though the workspace's do not", async () => {
     const { editor } = rig;
-    editor.server.configure({ 'poolwatch.readOnlyClusters': ['stag*'] });
-    await editor.row('staging', 'read-only').waitFor();
-    expect(await editor.menuOf(editor.row('apps'))).not.toContain('Scale Pool…');
+    const entries = await editor.menuOf(editor.row('locked', 'read-only'));
+    expect(entries).toContain('Check Access (Doctor)');
+    expect(entries).not.toContain('Create Pool…');
     await editor.page.keyboard.press('Escape');
     await editor.command('Poolwatch: Delete Pool…');
-    await editor.choose('staging');
+    await editor.choose('locked');
     await editor.notification('marked read-only').waitFor();
-    editor.server.configure({});
-    await editor.row('staging', 'read-only').waitFor({ state: 'detached' });
   });
 }

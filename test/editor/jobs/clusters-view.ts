@@ -14,6 +14,7 @@ export function clustersView(rig) {
     await editor.expand('staging', 'apps');
     await editor.row('apps', '2/2 Ready').waitFor();
     const name = sandbox.control.nodes('staging', 'apps')[0].metadata.name;
+    await editor.row(name, /vmss\d+\s*Ready/).waitFor();
     sandbox.control.breakNode('staging', name);
     await editor.row('apps', '1/2 Ready').waitFor();
     await editor.row(name, 'waits for the Ready condition').waitFor();

@@ -62,7 +62,6 @@ export function mainJob(rig) {
   it('resumes after the window is reloaded, and sends nothing twice', async () => {
     const { editor, sandbox } = rig;
     const before = sandbox.log.counts.writes;
-    sandbox.control.behave('prod', 'slow', { delays: { register: [90_000, 90_000] } });
     await editor.command('Poolwatch: Scale Pool…');
     await editor.choose('prod');
     await editor.choose('slow');

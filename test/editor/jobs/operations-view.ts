@@ -4,7 +4,7 @@ import { beforeEach, expect, it } from 'vitest';
 import { createEngine } from '../../../src/engine/engine';
 import { createTransport } from '../../../src/network/node-transport';
 import { DEFAULT_SETTINGS } from '../../../src/core/settings';
-import { aks } from '../support/clusters';
+import { aks, showStaging } from '../support/clusters';
 import { reaching } from '../support/editor';
 import { eventually, verdictIn } from '../support/eventually';
 
@@ -19,17 +19,12 @@ function neighbour({ editor, sandbox }) {
 }
 
 export function operationsView(rig) {
-  beforeEach(async () => {
-    await rig.editor.showViews();
-    await rig.editor.expand('Production');
-    await rig.editor.collapse('prod');
-    await rig.editor.expand('staging');
-  });
+  beforeEach(() => showStaging(rig.editor));
 
   it('attaches to the change of another tool, stops watching, and resumes', async () => {
     const { editor, sandbox } = rig;
     const writes = sandbox.log.counts.writes;
-    await sandbox.control.scale('staging', 'other', 2);
+    sandbox.control.scale('staging', 'other', 2);
     await editor.rightClick(editor.row('other'), 'Attach to a Running Operation');
     await editor.rightClick(editor.operation('Scale other', 'Azure working'), 'Stop Watching…');
     expect(await editor.confirm('Stop Watching')).toContain('Azure goes on');

@@ -67,6 +67,7 @@ export function scenarios(rig) {
     await editor.answer('in each copy', '1');
     await editor.answer('How many repetitions', '1');
     await editor.confirm('Run');
+    await editor.page.getByRole('tab', { name: / against / }).waitFor();
     await eventually(() => editor.panel().locator('body').innerText()).toMatch(/inconclusive/i);
     expect(sandbox.control.pools('bench').map(({ name }) => name)).toEqual(['system']);
   });

@@ -71,10 +71,8 @@ export async function startCodeServer({
     writeFileSync(join(home, path), text);
     return join(home, path);
   };
-  const configure = (more) =>
-    write('data/User/settings.json', JSON.stringify({ ...QUIET, ...settings, ...more }));
   mkdirSync(workspace);
-  configure({});
+  write('data/User/settings.json', JSON.stringify({ ...QUIET, ...settings }));
   for (const [path, text] of Object.entries(files)) write(path, text);
 
   const options = {
@@ -110,6 +108,10 @@ export async function startCodeServer({
     detached: true,
   });
   const closed = once(server, 'exit');
+  // Its extension hosts are in its process group, which a Ctrl-C does not reach.
+  const kill = () => process.kill(-server.pid, 'SIGKILL');
+  process.once('exit', kill);
+  void closed.then(() => process.off('exit', kill));
   let output = '';
   const origin = await new Promise((resolve, reject) => {
     const listen = (chunk) => {
@@ -128,10 +130,9 @@ export async function startCodeServer({
     workspace,
     vsix,
     write,
-    configure,
     url: `${origin}/?folder=${encodeURIComponent(workspace)}`,
     async stop() {
-      process.kill(-server.pid, 'SIGKILL');
+      kill();
       await closed;
       rmSync(home, { recursive: true, force: true, maxRetries: 5 });
     },

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
+import { PATIENCE_MS } from './workbench';
 
-export const eventually = (read) => expect.poll(read, { timeout: 60_000, interval: 100 });
+export const eventually = (read) => expect.poll(read, { timeout: PATIENCE_MS, interval: 100 });
 
 export const clocksOf = (panel) => ({
   controlPlane: panel.getByRole('timer', { name: 'Control plane' }),

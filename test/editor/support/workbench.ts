@@ -1,8 +1,20 @@
 import { mkdirSync } from 'node:fs';
 
-const PATIENCE_MS = 60_000;
+export const PATIENCE_MS = Number(process.env.POOLWATCH_PATIENCE_MS ?? 60_000);
 
 const startingWith = (text) => new RegExp(`^${text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')}(?![\\w-])`);
+
+/** The editor closes a menu or the palette when the focus moves, as it does while a panel is opening. */
+async function untilItStaysOpen(open) {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    try {
+      return await open({ timeout: PATIENCE_MS / 6 });
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
 
 /** The editor as a user handles it: by roles and labels. */
 export async function openWorkbench(browser, url, { width = 1440, height = 900, ...pageOptions } = {}) {
@@ -12,7 +24,7 @@ export async function openWorkbench(browser, url, { width = 1440, height = 900, 
   const box = quickInput.locator('.quick-input-box input');
   const dialog = page.locator('.monaco-dialog-box');
   const tree = (name) => page.getByRole('tree', { name });
-  const ready = () => page.getByRole('tab', { name: /^Poolwatch/ }).waitFor({ timeout: 3 * PATIENCE_MS });
+  const ready = () => page.getByRole('tab', { name: /^Poolwatch/ }).waitFor({ timeout: 180_000 });
   const rowIn =
     (view) =>
     (label, text = '') =>
@@ -43,15 +55,25 @@ export async function openWorkbench(browser, url, { width = 1440, height = 900, 
     panel: () =>
       page.locator('iframe.webview:visible').last().contentFrame().locator('#active-frame').contentFrame(),
 
-    async command(title) {
-      await page.locator('.part.statusbar').click({ position: { x: 700, y: 10 } });
-      await page.keyboard.press('F1');
-      await box.fill(`>${title}`);
-      await option(title).click();
-    },
+    command: (title) =>
+      untilItStaysOpen(async (briefly) => {
+        await page.locator('.part.statusbar').click({ position: { x: 700, y: 10 } });
+        await page.keyboard.press('F1');
+        await box.fill(`>${title}`, briefly);
+        await option(title).hover(briefly);
+        await page.mouse.down();
+        await page.mouse.up();
+      }),
     async showViews() {
       const tab = page.getByRole('tab', { name: /^Poolwatch/ });
       if ((await tab.getAttribute('aria-expanded')) !== 'true') await tab.click();
+    },
+    async widenSideBar(pixels) {
+      const { x, y, width } = await page.locator('.part.sidebar').boundingBox();
+      await page.mouse.move(x + width, y + 15);
+      await page.mouse.down();
+      await page.mouse.move(x + pixels, y + 15, { steps: 2 });
+      await page.mouse.up();
     },
     async expand(...labels) {
       for (const label of labels) {
@@ -66,16 +88,24 @@ export async function openWorkbench(browser, url, { width = 1440, height = 900, 
         await row.locator('.monaco-tl-twistie').click();
     },
     /** Right-clicks a row, and returns its menu's entries. */
-    async menuOf(row) {
-      await row.click({ button: 'right', position: { x: 100, y: 10 } });
-      const entries = page.locator('.monaco-menu').getByRole('menuitem');
-      await entries.first().waitFor();
-      return (await entries.allInnerTexts()).map((text) => text.trim()).filter(Boolean);
+    async menuOf(row, then = async () => {}) {
+      await row.waitFor();
+      return untilItStaysOpen(async (briefly) => {
+        const entries = page.locator('.monaco-menu').getByRole('menuitem');
+        if (await entries.first().isVisible()) await page.keyboard.press('Escape');
+        await page.mouse.move(200, 5);
+        await row.click({ button: 'right', position: { x: 100, y: 10 }, ...briefly });
+        await entries.first().waitFor(briefly);
+        const labels = (await entries.allInnerTexts()).map((text) => text.trim()).filter(Boolean);
+        await then(briefly);
+        return labels;
+      });
     },
     async rightClick(row, entry) {
-      await workbench.menuOf(row);
+      await workbench.menuOf(row, (briefly) =>
+        page.locator('.monaco-menu').getByRole('menuitem', { name: entry, exact: true }).hover(briefly),
+      );
       // A menu ignores clicks in its first moments, but never the keyboard.
-      await page.locator('.monaco-menu').getByRole('menuitem', { name: entry, exact: true }).hover();
       await page.keyboard.press('Enter');
     },
     async hover(row) {
@@ -104,7 +134,9 @@ export async function openWorkbench(browser, url, { width = 1440, height = 900, 
       return text;
     },
     async reload() {
-      await page.reload();
+      const reloaded = page.waitForEvent('domcontentloaded', { timeout: 180_000 });
+      await workbench.command('Developer: Reload Window');
+      await reloaded;
       await ready();
     },
     /** Leaves nothing open for the next test. */
@@ -118,7 +150,7 @@ export async function openWorkbench(browser, url, { width = 1440, height = 900, 
       await page.screenshot({ path: `test-results/${name.replace(/\W+/g, '-')}.png` });
     },
   };
-  await page.goto(url);
+  await page.goto(url, { waitUntil: 'commit' });
   await ready();
   return workbench;
 }

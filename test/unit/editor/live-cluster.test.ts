@@ -1,0 +1,74 @@
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { LiveCluster } from '../../../src/editor/clusters/live-cluster';
+import { SUBSCRIPTION } from '../../../src/sandbox/azure/seeds';
+import { simulate } from '../../support/simulation';
+
+describe('a cluster in the tree', () => {
+  let sim, live, errors;
+
+  /** Moves the editor's timers and the simulated clouds together. */
+  async function pass(seconds) {
+    for (let second = 0; second < seconds; second++) {
+      await vi.advanceTimersByTimeAsync(1000);
+      await sim.advance(1);
+    }
+  }
+  const web = () =>
+    live.overview(
+      live.reading,
+      live.reading.pools.find(({ name }) => name === 'web'),
+    );
+
+  beforeEach(async () => {
+    errors = [];
+    sim = simulate({
+      clusters: [{ cloud: 'aks', name: 'c', group: 'rg', pools: [{ name: 'web', count: 2 }] }],
+    });
+    live = new LiveCluster(
+      sim.engine,
+      `aks:${SUBSCRIPTION}/rg/c`,
+      () => {},
+      (error) => errors.push(error),
+    );
+    await sim.run(sim.engine.plan(live.ref, { action: 'scale', pool: 'web', count: 9 }));
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
+    live.setInSight(true);
+    await pass(5);
+  });
+
+  afterEach(() => {
+    live.setInSight(false);
+    vi.useRealTimers();
+    expect(errors).toEqual([]);
+  });
+
+  it("follows another tool's change", async () => {
+    expect(web()).toMatchObject({ desired: 2, ready: 2 });
+    sim.control.scale('c', 'web', 4);
+    await pass(200);
+    expect(web()).toMatchObject({ desired: 4, ready: 4 });
+  });
+
+  it('reads the cloud about once a minute, and makes no request once it is out of sight', async () => {
+    const poolLists = () => sim.sandbox.log.requests.filter(({ path }) => /agentPools$/i.test(path)).length;
+    const before = poolLists();
+    await pass(300);
+    expect(poolLists() - before).toBeGreaterThanOrEqual(4);
+    expect(poolLists() - before).toBeLessThanOrEqual(5);
+
+    live.setInSight(false);
+    await pass(30);
+    const { requests } = sim.sandbox.log.counts;
+    await pass(600);
+    expect(sim.sandbox.log.counts.requests).toBe(requests);
+  });
+
+  it('keeps its rows through a failed read, and recovers', async () => {
+    sim.control.inject({ type: 'forbidden', path: 'agentPools', seconds: 70 });
+    await pass(65);
+    expect(live.problem.kind).toBe('forbidden');
+    expect(web().ready).toBe(2);
+    await pass(65);
+    expect(live.problem).toBeUndefined();
+  });
+});
