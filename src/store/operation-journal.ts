@@ -133,6 +133,7 @@ const event: ZodType<OperationEvent> = z.discriminatedUnion('type', [
   eventOf('warning', { message: text }),
   eventOf('timed-out', { clock: z.enum(['controlPlane', 'nodes']), error: problem }),
   eventOf('nodes-cancelled', {}),
+  eventOf('superseded', { error: problem }),
   eventOf('step', { id: text }),
   eventOf('imported', {
     controlPlane: reading,

@@ -1,5 +1,6 @@
 import { hasKind, PoolwatchError } from '../errors';
 import type { Clock, Instant } from '../time/clock';
+import { formatDuration } from '../time/duration';
 import { untilAborted, withTimeout } from '../time/waiting';
 import type { Bucket, Call, Caller } from './caller';
 
@@ -61,9 +62,10 @@ export class Pacer {
   private readOnce<T>(call: Call<T>, signal?: AbortSignal): Promise<{ value: T; sentAt: Instant }> {
     const { shareKey } = call;
     const send = async (ownSignal?: AbortSignal) => {
-      await this.takeTurn(call.buckets, ownSignal);
-      // Whoever asks from now on might need a newer answer than this one.
-      if (shareKey !== undefined) this.waitingReads.delete(shareKey);
+      await this.takeTurn(call.buckets, ownSignal).finally(() => {
+        // Whoever asks from now on might need a newer answer than this one.
+        if (shareKey !== undefined) this.waitingReads.delete(shareKey);
+      });
       const sentAt = this.clock.now();
       return { value: await this.send(call, READ_TIMEOUT_SECONDS, ownSignal), sentAt };
     };
@@ -95,16 +97,28 @@ export class Pacer {
 
   private async takeTurn(buckets: Bucket[], signal?: AbortSignal): Promise<void> {
     signal?.throwIfAborted();
+    this.heldFor(buckets);
     let seconds = 0;
     for (const bucket of buckets) {
       const level = this.levelOf(bucket);
       level.tokens -= 1;
       seconds = Math.max(seconds, -level.tokens / (bucket.refillPerSecond * OUR_SHARE));
     }
-    const held = () => Math.max(0, ...buckets.map((b) => this.levelOf(b).heldUntil - this.clock.now().mono));
+    const held = () => this.heldFor(buckets);
     for (seconds = Math.max(seconds, held()); seconds > 1e-6; seconds = held()) {
       await this.clock.sleep(seconds, signal);
     }
+  }
+
+  /** Seconds until the service takes these calls again. Throws if that is too long to wait out in silence. */
+  private heldFor(buckets: Bucket[]): number {
+    const seconds = Math.max(
+      0,
+      ...buckets.map((bucket) => this.levelOf(bucket).heldUntil - this.clock.now().mono),
+    );
+    if (seconds <= LONGEST_RETRY_SECONDS) return seconds;
+    const message = `The service has asked for no such call for another ${formatDuration(seconds)}. Try again then.`;
+    throw new PoolwatchError('throttled', message, { retryAfterSeconds: seconds });
   }
 
   private hold(buckets: Bucket[], seconds: number): void {

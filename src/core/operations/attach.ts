@@ -11,6 +11,7 @@ import { exactly, type Span } from '../time/elapsed';
 import type { Goal } from '../timing/events';
 import { Zero } from '../timing/zero';
 import { goalOfScale, targetOf } from './desired-count';
+import { latestOperation } from './latest-operation';
 import { openNodes, runClocks } from './lifecycle';
 import { cloudOperationOf } from './lost-answer';
 import { lookAtNodes } from './node-look';
@@ -130,9 +131,16 @@ export function countsOf(kind: OperationKind, from: number | null, to: number | 
 }
 
 /** The pool's nodes before a change that began at `start`, going by their own timestamps. */
-export function countBefore(nodes: ClusterNode[], start: ObservedChange['start'], now: Instant): number {
+export function countBefore(
+  pool: Pool | undefined,
+  nodes: ClusterNode[],
+  start: ObservedChange['start'],
+  now: Instant,
+): number {
   const since = new Zero(start.at, start.age).before(now);
-  return nodes.filter((node) => !since.holds(node.createdAt)).length;
+  const wasPowered = (node: ClusterNode) => node.ready !== since.holds(node.readyChangedAt);
+  return nodes.filter((node) => !since.holds(node.createdAt) && (!pool?.deallocates || wasPowered(node)))
+    .length;
 }
 
 /** Times the operation that is running on a pool, with read rights only. */
@@ -151,6 +159,16 @@ export async function attach(
   const pool = findPool(await provider.pools(calls, cluster.ref), poolName, cluster);
   const listed = await listOperations(services, cluster.ref, pool.name, signal);
   const running = listed.find(({ operation }) => operation.status.state === 'running');
+  const latest = await latestOperation(operations, cluster.ref, pool.name);
+  if (
+    latest?.outcome === 'running' &&
+    latest.phase === 'timing' &&
+    (!running || latest.operationId === running.operation.operationId)
+  ) {
+    throw invalid(
+      `Poolwatch is already timing this change to ${pool.name}. Open the operation ${latest.parent ?? latest.id}.`,
+    );
+  }
   const look = await lookAtNodes(services, cluster, { ...options, daemonSets });
   const nodes = look.nodes.filter((node) => provider.owns(cluster.ref, pool.name, node));
   const to = targetOf(pool);
@@ -170,8 +188,9 @@ export async function attach(
   const start = aged?.age
     ? { at: aged.at, age: aged.age, dated: true }
     : { at: now, age: exactly(0), dated: false };
-  const settled = nodes.length > (to ?? 0) ? nodes.length : nodes.filter((node) => node.ready).length;
-  const before = !watched ? null : start.dated ? countBefore(nodes, start, now) : settled;
+  const settled =
+    nodes.length > (to ?? 0) && !pool.deallocates ? nodes.length : nodes.filter((node) => node.ready).length;
+  const before = !watched ? null : start.dated ? countBefore(pool, nodes, start, now) : settled;
   const operation = running?.operation ?? null;
   const kind = operation ? kindOfFound(operation, before, to) : 'scale';
   return observe(

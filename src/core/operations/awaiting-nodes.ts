@@ -19,6 +19,11 @@ function secondsSinceControlPlane({ state, services }: Session): number {
   return state.controlPlaneStoppedAt ? secondsBetween(state.controlPlaneStoppedAt, services.clock.now()) : 0;
 }
 
+/** Whether a node clock that has stopped may stand although the watch is down. */
+export function outageOutwaited(session: Session): boolean {
+  return secondsSinceControlPlane(session) >= OUTAGE_PATIENCE_SECONDS;
+}
+
 /** Seconds until the node clock's deadline, which a failed control plane brings forward. */
 export function nodeSecondsLeft(session: Session): number {
   const failed = session.state.controlPlane.state === 'failed';
@@ -27,7 +32,11 @@ export function nodeSecondsLeft(session: Session): number {
 }
 
 /** Lists the nodes once more, so that a deadline is never enforced on stale knowledge. */
-async function enforceDeadline(session: Session, nodes: PoolNodes): Promise<void> {
+async function enforceDeadline(
+  session: Session,
+  nodes: PoolNodes,
+  desiredCount: DesiredCount,
+): Promise<void> {
   const { services, state, signal } = session;
   const timeoutError = () =>
     new PoolwatchError('no-answer', nodes.outage?.message ?? 'The Kubernetes API did not answer.');
@@ -40,12 +49,19 @@ async function enforceDeadline(session: Session, nodes: PoolNodes): Promise<void
       break;
     } catch (error) {
       if (!isRunning()) return;
-      if (tries === 1) return session.emit({ type: 'nodes-unavailable', error: problemOf(error) });
+      if (tries <= 1 && state.controlPlane.state !== 'running')
+        return session.emit({ type: 'nodes-unavailable', error: problemOf(error) });
       await pause(services.clock, RECHECK_SECONDS, signal);
     }
   }
   if (!isRunning()) return;
   const at = services.clock.now();
+  // The control plane is having its own last poll, and how that went decides what the pool's count means.
+  while (state.controlPlane.state === 'running' && session.secondsLeft() <= 0 && !signal.aborted) {
+    await session.bell.wait(services.clock, RECHECK_SECONDS, signal);
+  }
+  await withTimeout(services.clock, limit, () => desiredCount.refresh()).catch(() => undefined);
+  if (!isRunning()) return;
   await withTimeout(services.clock, limit, (limited) => diagnose(session, nodes, limited, true)).catch(
     () => undefined,
   );
@@ -58,18 +74,20 @@ async function untilNodeClockStops(session: Session, nodes: PoolNodes): Promise<
   const { services, state, signal } = session;
   const desiredCount = new DesiredCount(session);
   while (!signal.aborted && !state.nodesGivenUp) {
-    const controlPlane = state.controlPlane.state;
+    const before = state.controlPlane.state;
     await desiredCount.refreshIfDue();
+    const controlPlane = state.controlPlane.state;
+    if (controlPlane !== before) continue;
     const left = nodeSecondsLeft(session);
     if (controlPlane !== 'running' || left <= 0) {
       const clock = readNodeClock(state).reading.state;
-      if (clock === 'not-applicable') return;
-      const confirmed = nodes.outage === null || secondsSinceControlPlane(session) >= OUTAGE_PATIENCE_SECONDS;
+      if (clock !== 'running' && clock !== 'done') return;
+      const confirmed = nodes.outage === null || outageOutwaited(session);
       if (clock === 'done' && controlPlane !== 'running' && confirmed) return;
       if (clock === 'running' && controlPlane === 'cancelled')
         return session.emit({ type: 'nodes-cancelled' });
       if (clock === 'running' && left <= 0) {
-        await enforceDeadline(session, nodes);
+        await enforceDeadline(session, nodes, desiredCount);
         continue;
       }
     }

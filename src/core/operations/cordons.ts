@@ -41,6 +41,12 @@ export async function releaseCordons(
 ): Promise<void> {
   const { state, services } = session;
   if (state.cordoned.length === 0) return;
+  if (state.request === 'accepted' && state.controlPlane.state === 'running') {
+    // Pods that landed on them now would die without an eviction.
+    return session.warn(
+      `${listOf(state.cordoned, 50)} stayed cordoned while their machines were being deleted. If that fails, a resume uncordons them.`,
+    );
+  }
   let left = state.controlPlane.state === 'done' ? [] : state.cordoned;
   let failure: unknown;
   for (let attempt = 1; left.length > 0 && attempt <= UNCORDON_ATTEMPTS; attempt++) {

@@ -1,7 +1,8 @@
-import type { Pool } from '../pools/pool';
+import { countOf, type Pool } from '../pools/pool';
 import type { Instant } from '../time/clock';
 import { secondsBetween } from '../time/elapsed';
-import type { Goal, Intent } from '../timing/events';
+import type { Goal } from '../timing/events';
+import { readNodeClock } from '../timing/fold';
 import { readPool } from './diagnosing';
 import type { Session } from './session';
 
@@ -13,47 +14,103 @@ export function targetOf(pool: Pool): number | null {
 }
 
 /** The goal of someone else's scale. Machines that are broken or unregistered are awaited like the rest. */
-export function goalOfScale(from: number | null, to: number, pool: Pool | undefined): Goal {
+export function goalOfScale(from: number | null, to: number, pool: Pool): Goal {
   if (to >= (from ?? 0)) return { type: 'ready', expected: to };
-  return { type: 'at-most', expected: to, poweredOnly: pool?.deallocates ?? false, leaving: [] };
+  return { type: 'at-most', expected: to, poweredOnly: pool.deallocates, leaving: [] };
 }
 
-function revisedGoal(goal: Goal, { origin, from }: Intent, pool: Pool, desired: number): Goal {
-  if (goal.type === 'upgraded') return { ...goal, expected: desired };
-  const revised = goalOfScale(from, desired, pool);
-  if (origin === 'attached' || goal.type === 'none') return revised;
-  // An autoscaler that goes further is still making this change; one that turns back has begun another.
-  const further = goal.type === 'ready' ? desired > goal.expected : desired < goal.expected;
-  return further ? revised : goal;
-}
-
-/** Keeps a goal in step with the pool's count where that is not ours to fix: in an upgrade, or another's change. */
+/**
+ * Keeps an eye on the pool's count while nodes are awaited. The goal follows it where it is not ours to fix, in
+ * an upgrade or another's change, and is given up when a later change has put it out of reach.
+ */
 export class DesiredCount {
   private read: { at: Instant; controlPlane: string } | undefined;
+  /** A goal from a count that is this operation's only if a later poll still says "running". */
+  private unconfirmed: { goal: Goal; seconds: number } | undefined;
 
   constructor(private readonly session: Session) {}
 
   async refreshIfDue(): Promise<void> {
-    const { state, services, intent, signal } = this.session;
-    const controlPlane = state.controlPlane.state;
-    if (!this.isDue(controlPlane)) return;
-    const pool = await readPool(this.session, signal).catch(() => undefined);
-    this.read = { at: services.clock.now(), controlPlane };
-    const desired = pool ? targetOf(pool) : null;
-    if (!pool || desired === null || !state.goal) return;
-    const goal = revisedGoal(state.goal, intent, pool, desired);
-    if (JSON.stringify(goal) !== JSON.stringify(state.goal)) this.session.emit({ type: 'goal', goal });
+    const { state } = this.session;
+    if (this.unconfirmed && (state.lastRunning?.seconds ?? -1) >= this.unconfirmed.seconds) {
+      this.setGoal(this.unconfirmed.goal);
+      this.unconfirmed = undefined;
+    }
+    if (this.isDue()) await this.refresh();
   }
 
-  private isDue(controlPlane: string): boolean {
+  async refresh(): Promise<void> {
+    const { state, services, intent, signal } = this.session;
+    const controlPlane = state.controlPlane.state;
+    const pool = await readPool(this.session, signal).catch(() => null);
+    this.read = { at: services.clock.now(), controlPlane };
+    const { goal, zero } = state;
+    if (pool === null || !goal || goal.type === 'none' || intent.change.action === 'delete') return;
+    if (!pool) return controlPlane === 'done' ? this.giveUp('deleted it') : undefined;
+    const desired = intent.onlySize === null ? targetOf(pool) : countOf(pool, intent.onlySize);
+    if (desired === null) return;
+    const followed = goalOfScale(intent.from, desired, pool);
+
+    if (goal.type === 'upgraded') {
+      if (controlPlane === 'done') this.setGoal({ ...goal, expected: desired });
+    } else if (controlPlane === 'not-applicable') {
+      if (goal.type === 'ready' && desired < goal.expected && this.mayLag(pool, desired)) return;
+      if (followed.type === goal.type && desired !== intent.from) this.setGoal(followed);
+      else if (desired !== goal.expected) this.giveUp(`scaled it to ${desired}`);
+    } else if (intent.origin !== 'poolwatch' && controlPlane === 'running') {
+      this.unconfirmed = { goal: followed, seconds: zero?.place(this.read.at).high ?? 0 };
+    } else if (controlPlane === 'done') {
+      if (this.targetUnseen()) this.setGoal(followed);
+      else if (this.overtaken(goal, desired)) this.giveUp(`scaled it to ${desired}`);
+    }
+  }
+
+  /** An autoscaler's count can trail its nodes, and Karpenter's does not include claims that have yet to launch. */
+  private mayLag(pool: Pool, desired: number): boolean {
+    const { intent, ledger, claims } = this.session.state;
+    const launching = pool.desired === null && [...claims.values()].some(({ launched }) => launched === null);
+    return launching || (desired === intent.from && ledger.counts.total > desired);
+  }
+
+  private overtaken({ type, expected }: Exclude<Goal, { type: 'none' }>, desired: number): boolean {
+    const { intent, ledger } = this.session.state;
+    if (type !== 'ready') return desired > expected;
+    // A later scale-up's nodes would otherwise be credited to one whose own never registered.
+    const grown = intent.origin !== 'poolwatch' && desired > expected && ledger.counts.total < expected;
+    return desired < expected || grown;
+  }
+
+  /** Another's operation can be over before the pool has shown us its new count. */
+  private targetUnseen(): boolean {
+    const { state, intent } = this.session;
+    return (
+      intent.origin !== 'poolwatch' && state.goal?.type === 'ready' && state.goal.expected === intent.from
+    );
+  }
+
+  private setGoal(goal: Goal): void {
+    if (JSON.stringify(goal) !== JSON.stringify(this.session.state.goal))
+      this.session.emit({ type: 'goal', goal });
+  }
+
+  private giveUp(what: string): void {
+    const { state, intent } = this.session;
+    if (readNodeClock(state).reading.state !== 'running') return;
+    const message = `The nodes of ${intent.change.pool ?? 'the pool'} are no longer awaited: someone else has ${what}.`;
+    this.session.emit({ type: 'superseded', error: { code: 'Superseded', message } });
+  }
+
+  private isDue(): boolean {
     const { state, services, intent } = this.session;
+    const controlPlane = state.controlPlane.state;
     const first = this.read?.controlPlane !== controlPlane;
-    const stale =
-      first || secondsBetween(this.read?.at ?? intent.at, services.clock.now()) >= REFRESH_SECONDS;
+    const since = first ? state.controlPlaneStoppedAt : (this.read?.at ?? null);
+    const stale = since !== null && secondsBetween(since, services.clock.now()) >= REFRESH_SECONDS;
+    if (!state.goal || state.goal.type === 'none' || intent.change.action === 'delete') return false;
     // While an upgrade runs, the count includes its surge.
-    if (state.goal?.type === 'upgraded') return controlPlane === 'done' && stale;
-    if (intent.origin === 'poolwatch' || state.goal?.type === 'none' || intent.change.action === 'delete')
-      return false;
-    return controlPlane === 'done' ? first : stale;
+    if (state.goal.type === 'upgraded') return controlPlane === 'done' && (first || stale);
+    if (controlPlane === 'done')
+      return (first && this.targetUnseen()) || (stale && readNodeClock(state).reading.state === 'running');
+    return intent.origin !== 'poolwatch' && (first || stale);
   }
 }

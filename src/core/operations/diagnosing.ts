@@ -6,7 +6,7 @@ import { pause } from '../time/waiting';
 import { readNodeClock } from '../timing/fold';
 import { isAwaited } from '../timing/node-tracks';
 import type { NodeTiming } from '../timing/record';
-import { machinesWithoutNodes } from './goal-setting';
+import { machinesWithNodes } from './goal-setting';
 import type { PoolNodes } from './pool-nodes';
 import type { Session } from './session';
 
@@ -32,8 +32,8 @@ async function unregisteredMachines(
   const { goal, ledger } = session.state;
   if (goal?.type !== 'ready' || ledger.counts.total >= goal.expected) return [];
   const pool = await readPool(session, signal);
-  const machines = pool && (await machinesWithoutNodes(session, pool, () => nodes.items()));
-  return machines?.map(({ name }) => name) ?? [];
+  const machines = pool && (await machinesWithNodes(session, pool, () => nodes.items()));
+  return machines?.filter(({ node }) => !node).map(({ machine }) => machine.name) ?? [];
 }
 
 /** Journals why the awaited nodes wait, if that has changed. Finding out is a courtesy, so it never fails. */

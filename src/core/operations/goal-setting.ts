@@ -7,8 +7,8 @@ import type { Goal } from '../timing/events';
 import type { LeavingMachine } from './plan';
 import type { Session } from './session';
 
-/** The pool's machines that have no Node; null where the cloud will not list them. */
-export async function machinesWithoutNodes(session: Session, pool: Pool, nodes: () => ClusterNode[]) {
+/** The pool's machines, each with its Node; null where the cloud will not list them, or they cannot be matched. */
+export async function machinesWithNodes(session: Session, pool: Pool, nodes: () => ClusterNode[]) {
   const { services, provider, intent, signal } = session;
   try {
     const machines = await provider.machines(services.pacer.caller({ signal }), pool);
@@ -16,7 +16,8 @@ export async function machinesWithoutNodes(session: Session, pool: Pool, nodes: 
     // A size that the cloud does not state cannot be set against the nodes of one size.
     if (intent.onlySize !== null && machines.some(({ size }) => size === null)) return null;
     const nodeOf = nodeFinder(nodes());
-    return presentMachines(machines, intent.onlySize).filter((machine) => !nodeOf(machine));
+    if (nodes().some(({ ready }) => ready) && !machines.some(nodeOf)) return null;
+    return presentMachines(machines, intent.onlySize).map((machine) => ({ machine, node: nodeOf(machine) }));
   } catch (error) {
     if (hasKind(error, 'forbidden', 'not-found', 'refused')) return null;
     throw error;
@@ -32,20 +33,23 @@ async function reachableCount(
 ) {
   if (!pool) return target;
   const size = session.intent.onlySize ?? undefined;
-  const facts = [...session.state.ledger.nodes.values()];
+  const { ledger } = session.state;
+  const factsNow = () => [...ledger.nodes.values()];
   // Listing machines draws on the cloud's scarcest budget, and tells nothing when each has its Ready node.
-  const whole =
-    facts.length === countOf(pool, size) && pool.activity === 'settled' && facts.every(({ ready }) => ready);
-  const missing =
-    whole && (size !== undefined || (pool.actual ?? facts.length) === facts.length)
-      ? []
-      : await machinesWithoutNodes(session, pool, nodes);
+  const counted = [countOf(pool, size), size === undefined ? pool.actual : null].every(
+    (count) => (count ?? ledger.nodes.size) === ledger.nodes.size,
+  );
+  const whole = counted && pool.activity === 'settled' && factsNow().every(({ ready }) => ready);
+  const listed = whole ? null : await machinesWithNodes(session, pool, nodes);
+  // Only a pool that deallocates starts its stopped machines again.
+  const machines = listed?.filter(({ machine }) => machine.condition !== 'deallocated' || !pool.deallocates);
+  const withMachine = machines && new Set(machines.map(({ node }) => node?.name));
+  const facts = factsNow();
   const broken = facts
-    .filter((node) => node.waitingFor !== null && !node.deallocated)
-    .map(({ name }) => name);
-  const unregistered = missing
-    ?.filter(({ condition }) => condition !== 'deallocated')
-    .map(({ name }) => name);
+    .filter((node) => node.waitingFor !== null && !(node.deallocated && pool.deallocates))
+    .map(({ name }) => name)
+    .filter((name) => withMachine?.has(name) ?? true);
+  const unregistered = machines?.filter(({ node }) => !node).map(({ machine }) => machine.name);
   // A failed pool's count can be one that it never reached, so it says nothing of how many machines exist.
   const existing =
     (size === undefined ? pool.actual : null) ??

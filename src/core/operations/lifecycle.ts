@@ -4,7 +4,7 @@ import type { KubeCluster } from '../pools/kubernetes';
 import { pause } from '../time/waiting';
 import { readNodeClock } from '../timing/fold';
 import { noteAftermath } from './aftermath';
-import { awaitNodes, nodeSecondsLeft } from './awaiting-nodes';
+import { awaitNodes, nodeSecondsLeft, outageOutwaited } from './awaiting-nodes';
 import { releaseCordons } from './cordons';
 import { findLostOperation } from './lost-answer';
 import type { Plan } from './plan';
@@ -52,9 +52,12 @@ async function reopenNodes(session: Session): Promise<PoolNodes | null> {
     } catch (error) {
       if (session.stopReason) break;
       session.warn(`The nodes could not be watched after the restart. ${messageOf(error)}`);
-      if (nodeSecondsLeft(session) > 0 || ++late < RECONNECTS_PAST_DEADLINE) continue;
-      if (readNodeClock(state).reading.state === 'running')
-        session.emit({ type: 'nodes-unavailable', error: problemOf(error) });
+      if (state.controlPlane.state === 'running') continue;
+      const awaited = readNodeClock(state).reading.state === 'running';
+      if (!awaited && outageOutwaited(session)) break;
+      const hopeful = nodeSecondsLeft(session) > 0 && state.controlPlane.state !== 'cancelled';
+      if (hopeful || ++late < RECONNECTS_PAST_DEADLINE) continue;
+      if (awaited) session.emit({ type: 'nodes-unavailable', error: problemOf(error) });
       break;
     }
   }

@@ -6,6 +6,10 @@ import type { Session } from './session';
 
 const LOOKUPS = 5;
 const LOOKUP_SECONDS = 3;
+/** No request takes this long to arrive, so an operation that began later is someone else's. */
+const ARRIVAL_SECONDS = 120;
+/** An operation with no start time is taken for ours only this soon after the request. */
+const UNDATED_SECONDS = 600;
 
 export function identityOf({ operationId, handle }: CloudOperation): string {
   return operationId ?? JSON.stringify(handle);
@@ -15,13 +19,14 @@ export function cloudOperationOf({ handle, operationId, correlationId }: CloudOp
   return { handle, operationId, correlationId };
 }
 
-/** Whether it began after our request left. Ages are compared, since the cloud's clock is not ours. */
+/** Whether it began when our request could have arrived. Ages are compared, since the cloud's clock is not ours. */
 function isNew(found: FoundOperation, { state, services }: Session): boolean {
   if (state.knownOperations?.includes(identityOf(found))) return false;
-  // `Date` is cut to whole seconds, so this is the least that its age can be.
+  const sinceSent = state.zero?.place(services.clock.now()).high ?? 0;
+  // `Date` is cut to whole seconds, so this is about the least that its age can be.
   const age = (Date.parse(found.serverDate ?? '') - Date.parse(found.startedAt ?? '')) / 1000;
-  if (state.knownOperations) return true;
-  return age <= (state.zero?.place(services.clock.now()).high ?? 0);
+  if (Number.isNaN(age)) return state.knownOperations !== null && sinceSent <= UNDATED_SECONDS;
+  return sinceSent - age <= ARRIVAL_SECONDS && (state.knownOperations !== null || age <= sinceSent);
 }
 
 /** Looks for the operation of a request whose answer never came, and adopts it if it is the only match. */

@@ -1,4 +1,4 @@
-import { hasKind, invalid } from '../errors';
+import { hasKind, invalid, PoolwatchError } from '../errors';
 import type { Services } from '../services';
 import type { Intent } from '../timing/events';
 import type { OperationRecord } from '../timing/record';
@@ -136,6 +136,22 @@ export class Operations {
   /** Asks the cloud to stop the operation. Its writer, here or elsewhere, learns of that by polling. */
   async cancel(id: string): Promise<void> {
     const { state } = await this.follow(id);
+    const session = this.active.get(id)?.session;
+    if (session && state.stepIds.length < (state.intent.plannedSteps?.length ?? 0))
+      session.noMoreSteps = true;
+    try {
+      await this.cancelRequest(state);
+    } catch (error) {
+      if (!session?.noMoreSteps || !(error instanceof PoolwatchError)) throw error;
+      throw new PoolwatchError(
+        error.kind,
+        `No further step will be sent, but the running one goes on. ${error.message}`,
+        error,
+      );
+    }
+  }
+
+  private async cancelRequest(state: OperationState): Promise<void> {
     const current = (await this.stepsOf(state)).at(-1)?.state ?? state;
     const { intent, operation, controlPlane, request } = current;
     if (intent.origin !== 'poolwatch') {
@@ -156,7 +172,7 @@ export class Operations {
     }
     if (state.end || state.interruption)
       throw invalid('That operation has ended, so there is nothing to cancel.');
-    const active = this.active.get(id);
+    const active = this.active.get(state.intent.id);
     const betweenSteps = current !== state && current.end !== null;
     if (active && (betweenSteps || request === 'unsent' || request === 'deferred')) {
       active.session.stop('cancelled');

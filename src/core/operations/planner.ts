@@ -6,6 +6,7 @@ import { contextMismatch } from '../pools/context-check';
 import type { ClusterNode } from '../pools/node';
 import { checksFor, healthOf } from '../pools/health';
 import { presentMachines } from '../pools/machines';
+import { nodesOfPool } from '../pools/overview';
 import { countOf, type Pool } from '../pools/pool';
 import type { ChangeContext, Provider } from '../pools/provider';
 import { readinessRules } from '../pools/readiness';
@@ -210,6 +211,14 @@ async function planNodes(plan: Plan, planning: Planning, options: PlanOptions) {
 
   const { change } = plan;
   const byMachine = change.action === 'scale' && provider.scalesInByMachine;
+  if (change.action === 'scale' && !byMachine && context.pool?.activity === 'failed') {
+    // A failed pool keeps a count that it never reached; the change starts from what exists.
+    const listed = await provider.machines(calls, context.pool).catch(() => null);
+    const registered =
+      kube && !problem ? nodesOfPool(provider, context.pool, nodes, change.size).length : Infinity;
+    const existing = listed ? presentMachines(listed, plan.onlySize).length : registered;
+    if (plan.from !== null) plan.from = Math.min(plan.from, existing);
+  }
   if (!context.pool || (change.action !== 'remove-machines' && !byMachine)) return;
   const machines = presentMachines((await provider.machines(calls, context.pool)) ?? [], null);
   const wanted = change.action === 'scale' ? machines.length - change.count : change.machines;

@@ -15,9 +15,10 @@ const DEAD_HANDLE_POLLS = 3;
 /** On waking long past the deadline, the network gets this many tries to come back. */
 const POLLS_AFTER_GAP = 6;
 const GAP_SECONDS = 5;
+const LONGEST_BACKOFF_SECONDS = 10;
 
-/** When the operation itself cannot be read any more, the pool's own state says how it went. */
-async function statusFromPool({ provider, intent }: Session, calls: Caller): Promise<OperationStatus> {
+/** When the operation itself cannot be read any more, the pool's own state says how it went; null if it cannot. */
+async function statusFromPool({ provider, intent }: Session, calls: Caller): Promise<OperationStatus | null> {
   const { change, to, target, onlySize } = intent;
   if (change.action === 'update') {
     throw new PoolwatchError('not-found', `${intent.cloud} no longer shows the operation.`);
@@ -30,11 +31,13 @@ async function statusFromPool({ provider, intent }: Session, calls: Caller): Pro
       error: { code: 'NotFound', message: `The pool ${change.pool} does not exist.` },
     };
   }
+  const scaled = change.action !== 'scale' || countOf(pool, onlySize ?? undefined) === to;
+  // A count that is neither the one before nor ours is someone else's, and so is the state that goes with it.
+  if (!scaled && countOf(pool, onlySize ?? undefined) !== intent.from) return null;
   if (pool.activity === 'failed') {
     const message = pool.stateMessage ?? `The pool's state is ${pool.state ?? 'failed'}.`;
     return { state: 'failed', error: { code: pool.state ?? 'Failed', message } };
   }
-  const scaled = change.action !== 'scale' || countOf(pool, onlySize ?? undefined) === to;
   const upgraded = !target?.version || isVersion(pool.version ?? '', target.version);
   const settled = pool.activity === 'settled' && change.action !== 'delete' && scaled && upgraded;
   return settled
@@ -45,7 +48,7 @@ async function statusFromPool({ provider, intent }: Session, calls: Caller): Pro
 async function statusWithoutHandle(
   session: Session,
   operation: CloudOperation,
-): Promise<{ status: OperationStatus; sentAt: Instant }> {
+): Promise<{ status: OperationStatus | null; sentAt: Instant }> {
   const { services, provider, intent, signal } = session;
   const sentAt = services.clock.now();
   const calls = services.pacer.caller({ signal, readOnce: true });
@@ -66,20 +69,43 @@ async function statusByHandle({ services, provider, intent, signal }: Session, o
   return { status, sentAt: firstSent ?? asked };
 }
 
+function endAtDeadline(session: Session, failure: PoolwatchError | undefined, afterGap: boolean): void {
+  const { state, intent } = session;
+  if (failure && afterGap) {
+    // It most likely ended while nobody was watching, and the cloud will tell how once it can be asked.
+    const message = `${intent.cloud} could not be asked how the operation ended; resume it later. ${failure.message}`;
+    session.emit({ type: 'interrupted', reason: 'suspended', message });
+    return session.stop('suspended');
+  }
+  const timeout = formatDuration(intent.timeoutSeconds);
+  const last = state.progress ? ` It last said "${state.progress}".` : '';
+  const message = failure
+    ? `${intent.cloud} could not be polled when the timeout of ${timeout} ran out, so the operation may or may not have ended. ${failure.message}`
+    : `${intent.cloud} had not finished after ${timeout}, and may still be at work.${last}`;
+  session.emit({ type: 'timed-out', clock: 'controlPlane', error: { code: 'Timeout', message } });
+}
+
 /** Polls until the control plane's clock stops. A failed poll is never a failed operation. */
 export async function pollControlPlane(session: Session): Promise<void> {
   const { services, state, intent, signal } = session;
   let failures = 0;
   let deadPolls = 0;
   let latePolls: number | undefined;
+  let afterGap = false;
   while (state.controlPlane.state === 'running' && state.operation && !signal.aborted) {
     const overdue = -session.secondsLeft();
-    if (overdue >= 0) latePolls = (latePolls ?? (overdue > GAP_SECONDS ? POLLS_AFTER_GAP : 1)) - 1;
+    if (latePolls === undefined) afterGap = overdue > GAP_SECONDS;
+    if (overdue >= 0) latePolls = (latePolls ?? (afterGap ? POLLS_AFTER_GAP : 1)) - 1;
     let wait = services.settings().pollSeconds;
-    let trouble = '';
+    let failure: PoolwatchError | undefined;
     try {
       const read = deadPolls >= DEAD_HANDLE_POLLS ? statusWithoutHandle : statusByHandle;
       const { status, sentAt } = await read(session, state.operation);
+      if (!status) {
+        const message = `${intent.cloud} no longer shows the operation, and the pool has been changed since, so how it ended is unknown.`;
+        session.emit({ type: 'interrupted', reason: 'lost', message });
+        return session.stop('suspended');
+      }
       session.emit({ type: 'polled', sentAt, status });
       if (status.state !== 'running') return;
       if (read === statusByHandle) deadPolls = 0;
@@ -94,18 +120,16 @@ export async function pollControlPlane(session: Session): Promise<void> {
       services.log(`${intent.id}: a poll failed: ${error.message}`);
       if (failures === DEAD_HANDLE_POLLS)
         session.warn(`Polling the operation failed (${error.code}). ${error.message}`);
-      trouble = ` The last poll failed: ${error.message}`;
-      wait = Math.max(wait, error.retryAfterSeconds ?? backoffSeconds(failures, 10));
+      failure = error;
+      wait = Math.max(wait, error.retryAfterSeconds ?? backoffSeconds(failures, LONGEST_BACKOFF_SECONDS));
     }
-    if (latePolls === 0) {
-      const last = state.progress ? ` It last said "${state.progress}".` : '';
-      const message = `${intent.cloud} had not finished after ${formatDuration(intent.timeoutSeconds)}, and may still be at work.${last}${trouble}`;
-      return session.emit({ type: 'timed-out', clock: 'controlPlane', error: { code: 'Timeout', message } });
-    }
+    if (latePolls === 0) return endAtDeadline(session, failure, afterGap);
     // A timer can fire a shade early, which would cost a needless poll just before the deadline.
     await pause(
       services.clock,
-      latePolls === undefined ? Math.min(wait, session.secondsLeft() + 0.01) : wait,
+      latePolls === undefined
+        ? Math.min(wait, session.secondsLeft() + 0.01)
+        : Math.min(wait, LONGEST_BACKOFF_SECONDS),
       signal,
     );
   }

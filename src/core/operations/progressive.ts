@@ -28,9 +28,11 @@ export async function performSteps(
   let from = plan.from;
   for (const [index, to] of (plan.steps ?? []).entries()) {
     if (index > 0) await pause(session.services.clock, plan.pauseSeconds, session.signal);
-    if (session.stopReason) return;
+    if (session.stopReason === 'cancelled') return;
+    if (session.stopReason) return endEarly(session);
     const step = await runStep(stepPlan(plan, from, to, index === 0));
     if (step.outcome !== 'succeeded') return endWith(session, step);
+    if (session.noMoreSteps && to !== plan.to) return session.emit({ type: 'ended', cancelled: true });
     from = to;
   }
 }
@@ -54,6 +56,11 @@ export async function resumeSteps(
   const last = lastId === undefined ? null : await resumeStep(lastId);
   if (session.stopReason || last?.outcome === 'failed' || last?.outcome === 'cancelled') return;
   if (last?.outcome === 'succeeded' && stepIds.length === intent.plannedSteps?.length) return;
+  endEarly(session);
+}
+
+function endEarly(session: Session): void {
+  const { stepIds, intent } = session.state;
   const message = `The scale stopped after step ${stepIds.length} of ${intent.plannedSteps?.length ?? 0}. Scale again to go on to ${intent.to ?? 0}.`;
   session.emit({ type: 'interrupted', reason: 'lost', message });
 }

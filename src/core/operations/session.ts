@@ -13,6 +13,8 @@ export type StopReason = 'stopped' | 'suspended' | 'cancelled';
 export class Session {
   /** Rings at every event. */
   readonly bell = new Bell();
+  /** A progressive scale was cancelled while a step ran that may not be stoppable. */
+  noMoreSteps = false;
   private readonly stopping = new AbortController();
 
   constructor(

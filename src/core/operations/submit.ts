@@ -1,5 +1,5 @@
 import { backoffSeconds } from '../calls/pacer';
-import { hasKind, PoolwatchError, problemOf } from '../errors';
+import { hasKind, invalid, PoolwatchError, problemOf } from '../errors';
 import type { ChangeContext } from '../pools/provider';
 import { formatDuration } from '../time/duration';
 import { secondsBetween } from '../time/elapsed';
@@ -75,6 +75,10 @@ export async function submitChange(session: Session, plan: Plan, nodes: PoolNode
   for (let attempt = 1; !signal.aborted; attempt++) {
     try {
       let context = await freshContext(session, plan);
+      if (plan.requireNodes && nodes?.outage)
+        throw invalid(
+          `The nodes are required but cannot be watched, so nothing was changed. ${nodes.outage.message}`,
+        );
       if (!drained && nodes) {
         await drainLeaving(session, nodes, plan.leaving, secondsLeft());
         drained = true;
@@ -100,7 +104,7 @@ export async function submitChange(session: Session, plan: Plan, nodes: PoolNode
       if (!passing) return session.emit({ type: 'refused', error: problemOf(error) });
       obstacle = error;
       const reason = error.kind === 'throttled' ? 'throttled' : 'busy';
-      if (inFlight) session.emit({ type: 'deferred', reason, error: problemOf(error) });
+      session.emit({ type: 'deferred', reason, error: problemOf(error) });
     }
 
     const wait = obstacle.retryAfterSeconds ?? backoffSeconds(attempt);

@@ -4,8 +4,10 @@ import type { AgedOperation } from '../operations/operation-age';
 import type { OperationKind } from '../pools/change';
 import type { ClusterNode } from '../pools/node';
 import type { Pool } from '../pools/pool';
+import type { FoundOperation } from '../pools/provider';
 import type { Instant, Sighting } from '../time/clock';
 import { elapsed } from '../time/elapsed';
+import type { OperationRecord } from '../timing/record';
 import type { Direction } from './signs';
 
 /** A pool as it was when nothing unrecorded was happening to it. */
@@ -44,6 +46,27 @@ export function showsChange(evidence: Evidence): boolean {
   return visibleKind(evidence) !== undefined || pool?.activity === 'changing' || edited || signed;
 }
 
+/** Whether the journal's latest operation on the pool is the change that was seen, so that it is not recorded again. */
+export function explains(
+  latest: OperationRecord,
+  found: FoundOperation | undefined,
+  evidence: Evidence,
+): boolean {
+  const { pool, quiet } = evidence;
+  if (found?.operationId != null && found.operationId === latest.operationId) return true;
+  if (latest.outcome === 'running') {
+    if (!found) return true;
+    // Until our request is sent, an operation that is running is someone else's.
+    return latest.phase === 'timing'
+      ? latest.controlPlane.state === 'running' || found.operationId === null
+      : found.status.state !== 'running';
+  }
+  const sameCounts =
+    [latest.from, latest.to].includes(quiet.count) && latest.to === (pool ? targetOf(pool) : 0);
+  // With the count at rest, a node that comes is a replacement, which is a change of its own.
+  return !found && latest.outcome === 'succeeded' && sameCounts && visibleKind(evidence) !== undefined;
+}
+
 /** Zero is when the sign was seen. The change itself may be as old as our last look, which the bounds allow for. */
 function startAtSign(evidence: Evidence, direction: Direction): ObservedChange['start'] {
   const { readAt, quiet } = evidence;
@@ -62,7 +85,7 @@ export function readOperation(evidence: Evidence, { operation, at, age }: AgedOp
   // A change that began before the recording had moved the count before we first read it.
   const from =
     quiet.count === to && nodes
-      ? (evidence.nodesBefore(start.at, start.age.high)?.length ?? countBefore(nodes, start, readAt))
+      ? (evidence.nodesBefore(start.at, start.age.high)?.length ?? countBefore(pool, nodes, start, readAt))
       : quiet.count;
   const kind = operation.kind ?? visibleKind(evidence) ?? kindOfFound(operation, from, to);
   return { kind, ...countsOf(kind, from, to), start, operation };

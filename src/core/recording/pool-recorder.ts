@@ -1,6 +1,7 @@
 import { messageOf, PoolwatchError } from '../errors';
 import { observe, type WatchingOptions } from '../operations/attach';
 import { targetOf } from '../operations/desired-count';
+import { latestOperation } from '../operations/latest-operation';
 import { identityOf } from '../operations/lost-answer';
 import { listOperations, narrowAge, type AgedOperation } from '../operations/operation-age';
 import type { Operations, Running } from '../operations/operations';
@@ -13,10 +14,11 @@ import type { Health, Pool } from '../pools/pool';
 import type { Provider } from '../pools/provider';
 import type { Instant, Sighting } from '../time/clock';
 import { elapsed } from '../time/elapsed';
+import type { OperationRecord } from '../timing/record';
 import { Bell, pause } from '../time/waiting';
-import { latestOperation } from './accounted';
+
 import { ClaimMemory } from './claim-memory';
-import { readOperation, readSigns, showsChange, type Evidence, type Quiet } from './interpret';
+import { explains, readOperation, readSigns, showsChange, type Evidence, type Quiet } from './interpret';
 import type { NodeMemory } from './node-memory';
 import { Signs, type Direction } from './signs';
 
@@ -41,7 +43,8 @@ export class PoolRecorder {
   private readonly quiet = new Map<string, Quiet>();
   /** By pool: the cloud operation last recorded or found to be journalled already. */
   private readonly accounted = new Map<string, string>();
-  private readonly busy = new Set<string>();
+  /** By pool: the operation that accounts for whatever happens to it for now. */
+  private readonly busy = new Map<string, string>();
   private readonly signs = new Signs();
   private readonly bell = new Bell();
   private claims: ClaimMemory | undefined;
@@ -115,7 +118,8 @@ export class PoolRecorder {
     const { operations, provider, cluster, signal } = this.parts;
     const { services } = operations;
     const asked = services.clock.now();
-    const busyBefore = new Set(this.busy);
+    const busyBefore = new Set(this.busy.keys());
+    const finished = await this.finishedByCloud();
     const listed = await provider.pools(services.pacer.caller({ signal }), cluster.ref);
     // A claim counts from its creation, or one that never launches would go unrecorded.
     const pools = new Map(
@@ -134,12 +138,25 @@ export class PoolRecorder {
       );
     }
     this.lastLook = asked;
+    for (const { id, pool: name, to } of finished) {
+      if (name === null || this.busy.get(name) !== id) continue;
+      this.settle(name, pools.get(name), this.quiet.get(name)?.asOf ?? asked, to);
+      this.busy.delete(name);
+    }
     const considered = [...this.quiet].filter(([name]) => !busyBefore.has(name) && !this.busy.has(name));
     await Promise.all(
       considered.map(([name, quiet]) =>
         this.consider(name, this.evidenceOf(name, quiet, pools.get(name), readAt), asked),
       ),
     );
+  }
+
+  /** Once the cloud has finished, the pool can take another change, though the last one's nodes are still awaited. */
+  private async finishedByCloud(): Promise<OperationRecord[]> {
+    const views = await Promise.all([...this.busy.values()].map((id) => this.parts.operations.view(id)));
+    return views
+      .map(({ record }) => record)
+      .filter(({ controlPlane }) => !['running', 'not-applicable'].includes(controlPlane.state));
   }
 
   private evidenceOf(name: string, quiet: Quiet, pool: Pool | undefined, readAt: Instant): Evidence {
@@ -157,7 +174,7 @@ export class PoolRecorder {
       sign: (direction) => this.signs.of(name, direction, readAt),
       nodesBefore: (at, seconds) => {
         const earlier = memory?.since(at, seconds);
-        return earlier && own(earlier.baseline);
+        return earlier && own(earlier.baseline).filter((node) => node.ready || !pool?.deallocates);
       },
     };
   }
@@ -179,24 +196,19 @@ export class PoolRecorder {
     if (!subject || !showsChange(evidence)) return this.settle(name, pool, asked);
 
     const found = await this.newOperation(name, quiet);
-    const latest = await latestOperation(operations, cluster.ref, name);
-    const sameOperation =
-      found !== undefined &&
-      latest?.operationId === found.operation.operationId &&
-      latest.operationId !== null;
-    const sameResult =
-      !found &&
-      latest?.origin === 'poolwatch' &&
-      latest.to === (pool ? targetOf(pool) : 0) &&
-      latest.outcome === 'succeeded';
-    if (found) this.accounted.set(name, identityOf(found.operation));
-    if (latest?.outcome === 'running' || sameOperation || (sameResult && latest.from === quiet.count)) {
+    const account = () => found && this.accounted.set(name, identityOf(found.operation));
+    const journalled = async () => {
+      const latest = await latestOperation(operations, cluster.ref, name);
+      return latest !== undefined && explains(latest, found?.operation, evidence);
+    };
+    const where = { ref: cluster.ref, pool: name, signal };
+    const aged = found && !(await journalled()) ? await narrowAge(operations.services, where, found) : found;
+    // Narrowing takes seconds, in which another window that records may have come first.
+    if (await journalled()) {
+      account();
       this.signs.clear(name);
       return this.settle(name, pool, asked);
     }
-
-    const aged =
-      found && (await narrowAge(operations.services, { ref: cluster.ref, pool: name, signal }, found));
     const reading = aged ? readOperation(evidence, aged) : readSigns(evidence);
     if (!reading) return this.settle(name, pool, asked);
     const earlier = () => this.parts.memory()?.since(reading.start.at, reading.start.age.high);
@@ -212,10 +224,13 @@ export class PoolRecorder {
       },
       options,
     );
-    this.busy.add(name);
+    account();
+    this.busy.set(name, running.id);
     this.signs.clear(name);
     this.parts.onOperation(running);
     void running.done.then((record) => {
+      this.signs.clear(name);
+      if (this.busy.get(name) !== running.id) return;
       const gone =
         record.kind === 'delete' &&
         record.controlPlane.state !== 'failed' &&

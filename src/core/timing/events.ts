@@ -100,6 +100,8 @@ export type EventBody =
   | { type: 'timed-out'; clock: 'controlPlane' | 'nodes'; error: Problem }
   /** The node clock was given up because the operation was cancelled. */
   | { type: 'nodes-cancelled' }
+  /** A later change to the pool has put the goal out of reach. */
+  | { type: 'superseded'; error: Problem }
   | { type: 'step'; id: string }
   | { type: 'imported'; controlPlane: ClockReading; nodes: NodeClockReading; acceptedSeconds: number | null }
   /** Watching stopped with a clock still running. The user `stopped` it, or it was `suspended`, or it is `lost` for good. */

@@ -52,7 +52,8 @@ export class OperationState {
   /** The latest attempt's request has left; it has not if its intent could not be saved. */
   private left = false;
   private start = { low: 0, high: 0 };
-  private lastRunning: { seconds: number; process: string } | null = null;
+  /** When the last poll that was answered "running" was sent. */
+  lastRunning: { seconds: number; process: string } | null = null;
   private attempt: { at: Instant; throttled: boolean } | null = null;
 
   constructor(readonly intent: Intent) {
@@ -75,10 +76,11 @@ export class OperationState {
         this.left = true;
         return this.startAttempt(event.at);
       case 'deferred':
+        if (this.request === 'unsent') this.countWait(event.at);
         this.request = 'deferred';
         this.zero = null;
         this.progress = event.error.message;
-        if (this.attempt) this.attempt.throttled = event.reason === 'throttled';
+        this.attempt = { at: this.attempt?.at ?? event.at, throttled: event.reason === 'throttled' };
         return;
       case 'refused':
         return this.refuse(event.error, event.at);
@@ -96,7 +98,9 @@ export class OperationState {
       case 'polled':
         return this.poll(event);
       case 'timed-out': {
-        const low = this.zero ? Math.floor(this.zero.place(event.at).low * 1000) / 1000 : null;
+        const seenRunning =
+          event.clock === 'nodes' ? this.zero?.place(event.at).low : this.lastRunning?.seconds;
+        const low = Math.max(0, Math.floor((seenRunning ?? 0) * 1000) / 1000);
         const reading = { ...blankReading('timed-out'), low, error: event.error };
         if (event.clock === 'nodes') this.nodesGivenUp = reading;
         else this.stopControlPlane(reading, event.at);
@@ -132,6 +136,13 @@ export class OperationState {
         break;
       case 'nodes-unavailable':
         this.nodesGivenUp = { ...blankReading('unavailable'), error: event.error };
+        break;
+      case 'superseded':
+        // Another's change that gives way to a later one has not failed.
+        this.nodesGivenUp = {
+          ...blankReading(this.intent.origin === 'poolwatch' ? 'failed' : 'cancelled'),
+          error: event.error,
+        };
         break;
       case 'nodes-cancelled':
         this.nodesGivenUp = blankReading('cancelled');

@@ -22,11 +22,14 @@ function sumOfClocks(readings: ClockReading[], unfinished: ClockReading['state']
   if (odd?.state === 'running' || (!odd && unfinished === 'running')) return blankReading('running');
   if (timed.length === 0)
     return blankReading(readings.length > 0 ? 'not-applicable' : (unfinished ?? 'running'));
+  // A step that was refused before it was sent has no time, and takes none away from the others.
+  const summed =
+    timed.length > 1 ? timed.filter(({ state, seconds }) => state !== 'failed' || seconds !== null) : timed;
   return {
     state: odd?.state ?? unfinished ?? 'done',
-    seconds: total(timed.map(({ seconds }) => seconds)),
-    low: total(timed.map(({ low }) => low)),
-    high: total(timed.map(({ high }) => high)),
+    seconds: total(summed.map(({ seconds }) => seconds)),
+    low: total(summed.map(({ low }) => low)),
+    high: total(summed.map(({ high }) => high)),
     source: WEAKEST_FIRST.find((source) => timed.some((reading) => reading.source === source)) ?? null,
     ...(odd?.error ? { error: odd.error } : {}),
   };
@@ -38,15 +41,16 @@ export function withSteps(parent: OperationRecord, steps: OperationRecord[]): Op
   const ended = parent.outcome !== 'running' && parent.outcome !== 'interrupted';
   const outcome = ended && last && last.outcome !== 'succeeded' ? last.outcome : parent.outcome;
   const stepsLeft = steps.length < (parent.plannedSteps?.length ?? 0);
-  const cutShort = outcome === 'cancelled' ? 'cancelled' : ended ? null : 'running';
-  const unfinished = stepsLeft ? cutShort : null;
+  const cutShort = ended ? 'cancelled' : 'running';
+  const neverSent = last?.outcome === 'failed' && last.nodes.state === 'not-applicable';
+  const unfinished = stepsLeft || neverSent ? cutShort : null;
   const controlPlane = sumOfClocks(
     steps.map((step) => step.controlPlane),
-    unfinished,
+    outcome === 'failed' ? null : unfinished,
   );
   const nodes = sumOfClocks(
     steps.map((step) => step.nodes),
-    unfinished,
+    outcome === 'failed' && !neverSent ? null : unfinished,
   );
   const sum = (pick: (step: OperationRecord) => number | null) => total(steps.map(pick));
   const stepPhase = last?.phase === 'ended' ? 'pausing' : (last?.phase ?? 'preparing');

@@ -55,6 +55,7 @@ export function verdictOf(record: OperationRecord): string {
     case 'interrupted':
       return 'Poolwatch stopped watching before the end. That does not stop the cloud.';
     case 'cancelled':
+      if (record.nodes.error?.code === 'Superseded') return 'A later change to the pool overtook this one.';
       return record.acceptedSeconds === null && record.origin === 'poolwatch' && !record.operationId
         ? 'Cancelled before the change was made.'
         : 'The operation was cancelled. What it had already done is not rolled back.';
@@ -89,6 +90,8 @@ function whenFailed(record: OperationRecord): string {
   const after = (seconds: number | null) => (seconds === null ? '' : ` after ${formatDuration(seconds)}`);
   const nodesDone = nodes.state === 'done' ? `, though the nodes were ${word}${after(nodes.seconds)}` : '';
   if (controlPlane.state === 'timed-out') return `${cloud} did not finish in time${nodesDone}.`;
+  if (nodes.error?.code === 'Superseded')
+    return `${cloud} finished${after(controlPlane.seconds)}, but someone else changed the pool before the nodes were ${word}.`;
   if (controlPlane.state === 'done') {
     return `${cloud} finished${after(controlPlane.seconds)}, but the nodes were not ${word} in time.`;
   }

@@ -1,4 +1,4 @@
-import type { Operations } from '../operations/operations';
+import type { Operations } from './operations';
 import type { ClusterRef } from '../pools/cluster';
 import { sameName } from '../text';
 import type { OperationRecord } from '../timing/record';
