@@ -18,7 +18,7 @@ it.each([
       .text(values)
       .replace(/pools: 99.*\n.*/, `pools: ${pools}\nconcurrency: ${concurrency}`);
     const view = await sim.complete(text);
-    expect(view.summaries.some(({ throttled }) => throttled.max > 0)).toBe(capped);
+    expect(view.summaries.some(({ busy }) => busy.max > 0)).toBe(capped);
     expect(view.rows.map(({ error }) => error).filter(Boolean)).toEqual([]);
     expect(view).toMatchObject({ status: 'succeeded', progress: { succeeded: pools * 3 }, leftovers: [] });
     expect(sim.poolsLeft()).toEqual([]);
