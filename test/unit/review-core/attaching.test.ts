@@ -1,17 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { attach } from '../../../src/core/operations/attach';
-import {
-  AKS,
-  aksWith,
-  asAnotherTool,
-  expectBounded,
-  GKE,
-  gkeWith,
-  kill,
-  resume,
-  start,
-  summary,
-} from './support';
+import { AKS, aksWith, asAnotherTool, CLOUDS, expectBounded, kill, resume, start, summary } from './support';
 
 async function attached(sim, ref, pool = 'work') {
   const { done } = await sim.run(attach(sim.newEngine().operations, ref, pool, { timeoutSeconds: 600 }));
@@ -25,18 +14,7 @@ function expectBothClocks(sim, record) {
   }
 }
 
-describe.each([
-  ['AKS', AKS, (pool = {}) => aksWith([{ name: 'work', count: 2, ...pool }])],
-  [
-    'GKE',
-    GKE,
-    (pool = {}) =>
-      gkeWith([
-        { name: 'work', count: 2, ...pool },
-        { name: 'other', count: 1 },
-      ]),
-  ],
-])('attaching on %s', (_, ref, world) => {
+describe.each(CLOUDS)('attaching on %s', (_, ref, world) => {
   it.each([2, 70])('times an upgrade that is %i s old', async (age) => {
     const sim = world();
     asAnotherTool(sim);

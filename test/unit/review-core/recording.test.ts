@@ -5,9 +5,8 @@ import {
   AKS,
   aksWith,
   asAnotherTool,
+  CLOUDS,
   expectBounded,
-  GKE,
-  gkeWith,
   health,
   KARPENTER,
   karpenterWith,
@@ -38,19 +37,6 @@ async function scaleInTurn(sim, counts) {
 function expectTrue(sim, record) {
   for (const clock of ['controlPlane', 'nodes']) expectBounded(record[clock], sim.truthOf(record)[clock]);
 }
-
-const CLOUDS = [
-  ['AKS', AKS, (pool = {}) => aksWith([{ name: 'work', count: 2, ...pool }])],
-  [
-    'GKE',
-    GKE,
-    (pool = {}) =>
-      gkeWith([
-        { name: 'work', count: 2, ...pool },
-        { name: 'other', count: 1 },
-      ]),
-  ],
-];
 
 describe.each(CLOUDS)('a recording of %s', (_, ref, world) => {
   it('keeps two scales apart when the second follows the first at once', async () => {

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { healthOf } from '../../../src/core/pools/health';
-import { AKS, poolOf } from '../../contract/azure/support';
+import { AKS, aksWith, poolOf } from '../../contract/azure/support';
 import { simulate } from '../../support/simulation';
 
 export { AKS, aksWith, cloudWrites, SETS, setsWith, start } from '../../contract/azure/support';
@@ -15,6 +15,20 @@ export function gkeWith(pools) {
     clusters: [{ cloud: 'gke', project: 'shop', location: 'europe-west4-a', name: 'c', pools }],
   });
 }
+
+/** Each with a pool `work` of two nodes. */
+export const CLOUDS = [
+  ['AKS', AKS, (pool = {}) => aksWith([{ name: 'work', count: 2, ...pool }])],
+  [
+    'GKE',
+    GKE,
+    (pool = {}) =>
+      gkeWith([
+        { name: 'work', count: 2, ...pool },
+        { name: 'other', count: 1 },
+      ]),
+  ],
+];
 
 export function karpenterWith(pools) {
   return simulate({ clusters: [{ cloud: 'karpenter', name: 'c', pools }] });
