@@ -38,7 +38,7 @@ function Actions({ operation }: Pick<TimingProps, 'operation'>) {
   const cloudAtWork = (record.steps?.at(-1) ?? record).controlPlane.state === 'running';
   return (
     <>
-      {running && (cloudAtWork || (mine && record.phase === 'pausing')) && (
+      {running && record.origin === 'poolwatch' && (cloudAtWork || (mine && record.phase === 'pausing')) && (
         <Button onClick={runs('cancel')} title={`Ask ${record.cloud} to stop the operation`}>
           Cancel…
         </Button>

@@ -104,6 +104,12 @@ describePanel('the timing panel', (open) => {
     expect(await page.locator('main').innerHTML()).not.toMatch(/NaN|undefined|null|Infinity/);
   });
 
+  it('does not offer to cancel another tool’s change', async () => {
+    const { page } = await show(scaleUp({ origin: 'attached' }), 5);
+    expect(await textOf(page.locator('.clock.controlPlane'))).toContain('Azure is at work');
+    expect(await page.getByRole('button', { name: 'Cancel' }).count()).toBe(0);
+  });
+
   it('draws both clocks, the gap and the slowest node on one axis', async () => {
     const { page } = await show(scaleUp());
     const selectors = ['.race .bar.controlPlane', '.race .bar.nodes', '.bar.gap', '.marks .point.ready'];
