@@ -51,5 +51,15 @@ async function measure(refusesFilteredList: boolean) {
 /** Reads a Flexible set's status in real time, by one filtered list and then VM by VM, five at a time. */
 export async function run() {
   const [list, perVm] = [await measure(false), await measure(true)];
-  return { vms: VMS, requestSeconds: REQUEST_SECONDS, list, perVm, speedup: perVm.seconds / list.seconds };
+  const speedup = perVm.seconds / list.seconds;
+  const cost = ({ requests, seconds }) => `${requests} requests in ${seconds.toFixed(2)} s`;
+  return [
+    {
+      what: 'The status of a 2,000-VM Flexible set',
+      target: 'at most 50 requests, 10 times faster',
+      measured: `${cost(list)}, ${speedup.toFixed(2)} times faster`,
+      met: list.requests <= 50 && speedup >= 10,
+    },
+    { what: 'The same, five per-VM calls at a time', measured: cost(perVm) },
+  ];
 }

@@ -95,7 +95,7 @@ export class Pacer {
     }
   }
 
-  private async takeTurn(buckets: Bucket[], signal?: AbortSignal): Promise<void> {
+  async takeTurn(buckets: Bucket[], signal?: AbortSignal): Promise<void> {
     signal?.throwIfAborted();
     this.heldFor(buckets);
     let seconds = 0;

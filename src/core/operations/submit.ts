@@ -13,6 +13,9 @@ import type { PoolNodes } from './pool-nodes';
 import { checkCreate, checkUnchanged, findPool } from './rules';
 import type { Session } from './session';
 
+/** All the changes that wait on one busy cluster share one line, so that fifty of them ask no more often than a few. */
+const BUSY_RETRIES = { size: 10, refillPerSecond: 0.5 };
+
 /** Reads the pool again, and throws if the change that was confirmed no longer fits it. */
 async function freshContext(session: Session, plan: Plan): Promise<ChangeContext> {
   const { provider, services, signal } = session;
@@ -74,6 +77,8 @@ export async function submitChange(session: Session, plan: Plan, nodes: PoolNode
 
   for (let attempt = 1; !signal.aborted; attempt++) {
     try {
+      if (obstacle?.kind === 'busy')
+        await services.pacer.takeTurn([{ key: `busy/${intent.cluster}`, ...BUSY_RETRIES }], signal);
       let context = await freshContext(session, plan);
       if (plan.requireNodes && nodes?.outage)
         throw invalid(

@@ -1,0 +1,64 @@
+import { describe, expect, it } from 'vitest';
+import { attach } from '../../../src/core/operations/attach';
+import { AKS, aksWith, asAnotherTool, CLOUDS, expectBounded, kill, resume, start, summary } from './support';
+
+async function attached(sim, ref, pool = 'work') {
+  const { done } = await sim.run(attach(sim.newEngine().operations, ref, pool, { timeoutSeconds: 600 }));
+  return sim.run(done);
+}
+
+function expectBothClocks(sim, record) {
+  for (const clock of ['controlPlane', 'nodes']) {
+    expect(record[clock].state, JSON.stringify(record[clock])).toBe('done');
+    expectBounded(record[clock], sim.truthOf(record)[clock]);
+  }
+}
+
+describe.each(CLOUDS)('attaching on %s', (_, ref, world) => {
+  it.each([2, 70])('times an upgrade that is %i s old', async (age) => {
+    const sim = world();
+    asAnotherTool(sim);
+    await sim.perform(ref, { action: 'create', pool: 'old', like: 'work', count: 2, version: 'initial' });
+    await start(sim, ref, { action: 'upgrade', pool: 'old' });
+    await sim.advance(age);
+    const record = await attached(sim, ref, 'old');
+    expect(record).toMatchObject({ kind: 'upgrade', outcome: 'succeeded', to: 2 });
+    expectBothClocks(sim, record);
+  });
+
+  it('times a delete', async () => {
+    const sim = world();
+    asAnotherTool(sim);
+    await start(sim, ref, { action: 'delete', pool: 'work' });
+    await sim.advance(5);
+    const record = await attached(sim, ref);
+    expect(summary(record)).toBe('delete 2>0 succeeded');
+    expectBothClocks(sim, record);
+  });
+
+  it('bounds the time of nodes that were Ready before it began', async () => {
+    const sim = world({ behaviour: { delays: { settle: 90 } } });
+    sim.control.scale('c', 'work', 4);
+    await sim.advance(85);
+    expectBothClocks(sim, await attached(sim, ref));
+  });
+
+  it('is resumed after a kill', async () => {
+    const sim = world();
+    sim.control.scale('c', 'work', 4);
+    await sim.advance(5);
+    const { id } = await sim.run(attach(sim.engine.operations, ref, 'work'));
+    await sim.advance(5);
+    kill(sim);
+    await sim.advance(200);
+    expectBothClocks(sim, await resume(sim, id));
+  });
+});
+
+it('times a node image upgrade that no node has finished yet', async () => {
+  const sim = aksWith([{ name: 'work', count: 2 }]);
+  asAnotherTool(sim);
+  await start(sim, AKS, { action: 'upgrade', pool: 'work', image: true });
+  await sim.advance(3);
+  expectBothClocks(sim, await attached(sim, AKS));
+});

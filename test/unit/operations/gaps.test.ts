@@ -1,0 +1,82 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, it, onTestFinished } from 'vitest';
+import { fold } from '../../../src/core/timing/fold';
+import { openOperationJournal } from '../../../src/store/operation-journal';
+import { AKS, aksWith, cloudWrites, expectBounded, kill, resume, scale, start, until } from './support';
+
+const work = (behaviour = {}) => aksWith([{ name: 'work', count: 2, behaviour }]);
+const accepted = ({ acceptedSeconds }) => acceptedSeconds !== null;
+
+async function killedOnceAccepted(sim, change) {
+  const { id } = await start(sim, AKS, change);
+  await until(sim, id, accepted);
+  kill(sim);
+  return id;
+}
+
+it("does not take a later operation's failure for its own once its handle has expired", async () => {
+  const sim = work();
+  const id = await killedOnceAccepted(sim, scale(4));
+  await sim.advance(300);
+  sim.control.behave('c', 'work', { failure: { code: 'QuotaExceeded', message: 'No quota.' } });
+  sim.control.scale('c', 'work', 40);
+  await sim.advance(3600);
+  sim.control.inject({ type: 'polling-expired', seconds: 9999 });
+  expect((await resume(sim, id)).controlPlane.state).not.toBe('failed');
+});
+
+it('does not call itself unfinished when its handle has expired and the pool has moved on', async () => {
+  const sim = work();
+  const id = await killedOnceAccepted(sim, scale(4));
+  await sim.advance(300);
+  sim.control.scale('c', 'work', 6);
+  await sim.advance(3600);
+  sim.control.inject({ type: 'polling-expired', seconds: 9999 });
+  const record = await resume(sim, id);
+  expectBounded(record.controlPlane, sim.truthOf(record).controlPlane);
+});
+
+it('finds a lost answer though the cloud is unreachable at first', async () => {
+  const sim = work();
+  sim.control.inject({ type: 'answer-lost', service: 'azure' });
+  const { id, done } = await start(sim, AKS, scale(4));
+  await until(sim, id, () => cloudWrites(sim).length > 0);
+  sim.control.inject({ type: 'unreachable', service: 'azure', seconds: 90 });
+  const first = await sim.run(done);
+  await sim.advance(100);
+  const record = first.outcome === 'interrupted' ? await resume(sim, id) : first;
+  expect(record.outcome).toBe('succeeded');
+  expect(cloudWrites(sim)).toHaveLength(1);
+  for (const clock of ['controlPlane', 'nodes']) expectBounded(record[clock], sim.truthOf(record)[clock]);
+});
+
+it('folds the same from disk as in memory, however an operation went', async () => {
+  const sim = work({ nodes: 'never-ready', affected: 1 });
+  sim.control.inject(
+    { type: 'throttled', service: 'azure', method: 'write' },
+    { type: 'watch-reset', service: 'kubernetes', after: 20 },
+  );
+  await sim.perform(AKS, scale(4), { timeoutSeconds: 100 });
+  sim.control.inject({ type: 'answer-lost', service: 'azure' });
+  await sim.perform(AKS, scale(2), { step: 1, pauseSeconds: 1 });
+  const overtaken = await start(sim, AKS, scale(5), { timeoutSeconds: 200 });
+  await until(sim, overtaken.id, ({ controlPlane }) => controlPlane.state === 'done');
+  await sim.run(sim.control.scale('c', 'work', 2).done);
+  await sim.run(overtaken.done);
+  await sim.perform(AKS, { action: 'autoscale', pool: 'work', bounds: { min: 1, max: 3 } });
+  await sim.perform(AKS, { action: 'upgrade', pool: 'work', image: true }, { timeoutSeconds: 20 });
+
+  const home = await mkdtemp(join(tmpdir(), 'poolwatch-'));
+  onTestFinished(() => rm(home, { recursive: true }));
+  const disk = openOperationJournal(home, expect.unreachable);
+  expect(sim.journal.logs.size).toBe(7);
+  for (const { header, events } of sim.journal.logs.values()) {
+    const writer = await disk.create(header);
+    for (const event of events) writer.append(event);
+    await writer.close('finished');
+    const read = await disk.read(header.id);
+    expect(fold(read.header, read.events)).toEqual(fold(header, events));
+  }
+});

@@ -1,0 +1,69 @@
+import { expect, it } from 'vitest';
+import { attach } from '../../../src/core/operations/attach';
+import { AKS, aksWith, expectBounded, health, scale, SETS, setsWith, start, until } from './support';
+
+function expectNodesTimed(sim, record, expected) {
+  expect(record.nodes, record.warnings.join()).toMatchObject({ state: 'done', expected });
+  expectBounded(record.nodes, sim.truthOf(record).nodes);
+}
+
+it('awaits neither a broken nor an unregistered machine, and names both', async () => {
+  const sim = aksWith([{ name: 'work', count: 4, notReady: 1, unregistered: 1 }]);
+  const record = await sim.perform(AKS, scale(6));
+  expectNodesTimed(sim, record, 4);
+  expect(record.warnings.join()).toMatch(/not Ready.*vmss.*without a Node.*vmss/);
+});
+
+it('times the nodes of a smaller scale-up after a larger one has failed', async () => {
+  const failure = { code: 'QuotaExceeded', message: 'No quota.', times: 1 };
+  const sim = aksWith([{ name: 'work', count: 2, behaviour: { failure } }]);
+  await sim.perform(AKS, scale(10));
+  const record = await sim.perform(AKS, scale(4));
+  expect(record.nodes).toMatchObject({ state: 'done', expected: 4, ready: 4 });
+  expect((await health(sim)).status).toBe('True');
+});
+
+it('does not count the Node objects of deleted machines as broken machines', async () => {
+  const sim = aksWith([{ name: 'work', count: 4, behaviour: { delays: { deregister: 600 } } }]);
+  sim.control.scale('c', 'work', 2);
+  await sim.advance(120);
+  const record = await sim.perform(AKS, scale(5));
+  expect(record.nodes, record.warnings.join()).toMatchObject({ state: 'done', expected: 5, ready: 5 });
+});
+
+it("does not await a scale set's deallocated instance, which a scale-up never starts", async () => {
+  const sim = setsWith([{ name: 'work', count: 3, deallocated: 1 }]);
+  const record = await sim.perform(SETS, scale(5), { timeoutSeconds: 300 });
+  expect(record, record.nodes.error?.message).toMatchObject({ outcome: 'succeeded', nodes: { expected: 4 } });
+});
+
+it('attaches to a scale-up that wakes some of the deallocated machines', async () => {
+  const sim = aksWith([{ name: 'work', count: 5, deallocate: true }]);
+  await sim.perform(AKS, scale(1));
+  await sim.advance(600);
+  sim.control.scale('c', 'work', 3);
+  await sim.advance(5);
+  const record = await sim.run(attach(sim.engine.operations, AKS, 'work').then(({ done }) => done));
+  expect.soft(record).toMatchObject({ from: 1, to: 3 });
+  expectNodesTimed(sim, record, 3);
+});
+
+it('says that someone else scaled the pool down, not that its nodes never registered', async () => {
+  const sim = aksWith([{ name: 'work', count: 2, behaviour: { delays: { register: 100 } } }]);
+  const { id, done } = await start(sim, AKS, scale(4), { timeoutSeconds: 400 });
+  await until(sim, id, ({ controlPlane }) => controlPlane.state === 'done');
+  sim.control.scale('c', 'work', 2);
+  const record = await sim.run(done);
+  expect.soft(record.nodes.error?.message ?? '').not.toMatch(/never registered/);
+  expect((await health(sim)).status).not.toBe('False');
+});
+
+it('marks a pool whose nodes never register, until one does', async () => {
+  const sim = aksWith([{ name: 'work', count: 2, behaviour: { nodes: 'never-register' } }]);
+  await sim.perform(AKS, scale(3), { timeoutSeconds: 120 });
+  expect(await health(sim)).toMatchObject({ status: 'False', reason: 'RegistrationFailed' });
+  sim.control.behave('c', 'work', { nodes: 'healthy' });
+  const record = await sim.perform(AKS, scale(4));
+  expect(record.warnings.join()).toMatch(/Registration health of work is False/);
+  expect((await health(sim)).status).toBe('True');
+});

@@ -1,0 +1,29 @@
+import { expect, it } from 'vitest';
+import { startRecording } from '../../../src/core/recording/recorder';
+import { KARPENTER, karpenterWith, summary } from './support';
+
+it('records a dynamic pool whose nodes never register once, and says why it failed', async () => {
+  const sim = karpenterWith([
+    { name: 'work', nodes: 1, nodeLimit: 9, behaviour: { nodes: 'never-register' } },
+  ]);
+  const recording = await sim.run(startRecording(sim.engine.operations, KARPENTER, { timeoutSeconds: 120 }));
+  await sim.advance(15);
+  sim.control.addLoad('c', 'work', 2);
+  await sim.advance(250);
+  const records = await sim.run(recording.stop({ wait: false }));
+  expect(records.map(summary)).toEqual(['scale 1>3 failed']);
+  expect(records[0].nodes.error.message).toMatch(/The claim .* waits for/);
+});
+
+it('records growth and the consolidation that follows as two operations', async () => {
+  const sim = karpenterWith([{ name: 'work', nodes: 1, nodeLimit: 9 }]);
+  const recording = await sim.run(startRecording(sim.engine.operations, KARPENTER, { timeoutSeconds: 200 }));
+  await sim.advance(15);
+  const release = sim.control.addLoad('c', 'work', 2);
+  await sim.advance(100);
+  release();
+  await sim.advance(150);
+  const records = await sim.run(recording.stop({ wait: true }));
+  expect(records.map(summary)).toEqual(['scale 1>3 succeeded', 'scale 3>1 succeeded']);
+  expect(records[1].nodes.state).toBe('done');
+});

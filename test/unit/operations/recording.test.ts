@@ -1,0 +1,177 @@
+import { describe, expect, it } from 'vitest';
+import { attach } from '../../../src/core/operations/attach';
+import { startRecording } from '../../../src/core/recording/recorder';
+import {
+  AKS,
+  aksWith,
+  asAnotherTool,
+  CLOUDS,
+  expectBounded,
+  health,
+  KARPENTER,
+  karpenterWith,
+  scale,
+  SETS,
+  setsWith,
+  start,
+  summary,
+} from './support';
+
+/** Records the cluster from a process of its own while `happenings` runs. */
+async function recorded(sim, ref, happenings, options = { timeoutSeconds: 300 }) {
+  const recorder = sim.newEngine();
+  const recording = await sim.run(startRecording(recorder.operations, ref, options));
+  await sim.advance(15);
+  await happenings(recorder);
+  await sim.advance(60);
+  return sim.run(recording.stop({ wait: true }));
+}
+
+async function scaleInTurn(sim, counts) {
+  for (const count of counts) {
+    await sim.run(sim.control.scale('c', 'work', count).done);
+    await sim.advance(45);
+  }
+}
+
+function expectTrue(sim, record) {
+  for (const clock of ['controlPlane', 'nodes']) expectBounded(record[clock], sim.truthOf(record)[clock]);
+}
+
+describe.each(CLOUDS)('a recording of %s', (_, ref, world) => {
+  it('keeps two scales apart when the second follows the first at once', async () => {
+    const sim = world();
+    const records = await recorded(sim, ref, async () => {
+      await sim.run(sim.control.scale('c', 'work', 4).done);
+      await sim.run(sim.control.scale('c', 'work', 6).done);
+    });
+    expect(records.map(summary)).toEqual(['scale 2>4 succeeded', 'scale 4>6 succeeded']);
+    expectTrue(sim, records[0]);
+    expectBounded(records[1].controlPlane, sim.truthOf(records[1]).controlPlane);
+    expect(records[1].nodes).toMatchObject({ state: 'done', ready: 6 });
+  });
+
+  it('misses no change while the nodes of an earlier one are still awaited', async () => {
+    const sim = world({ behaviour: { nodes: 'never-register' } });
+    const records = await recorded(sim, ref, () => scaleInTurn(sim, [3, 5, 2]));
+    expect(records.map(({ from, to }) => `${from}>${to}`)).toEqual(['2>3', '3>5', '5>2']);
+  });
+
+  it('records a failed scale once, and the health that it shows', async () => {
+    const sim = world({ behaviour: { failure: { code: 'QuotaExceeded', message: 'No quota.' } } });
+    const records = await recorded(sim, ref, async () => {
+      sim.control.scale('c', 'work', 4);
+      await sim.advance(300);
+    });
+    expect(records.map(summary)).toEqual(['scale 2>4 failed']);
+    expect((await health(sim, ref)).status).toBe('False');
+  });
+
+  it('times a scale that is over between two looks', async () => {
+    const delays = { provision: 0.5, register: 0.3, ready: 0.3, untaint: 0.2, settle: 0.3 };
+    const sim = world({ behaviour: { delays } });
+    const records = await recorded(sim, ref, () => sim.control.scale('c', 'work', 4));
+    expect(records.map(summary)).toEqual(['scale 2>4 succeeded']);
+    expectTrue(sim, records[0]);
+  });
+
+  it('finds a scale that was made while it slept', async () => {
+    const sim = world();
+    const records = await recorded(sim, ref, async ({ clock }) => {
+      clock.suspend(1000);
+      await sim.advance(300);
+      sim.control.scale('c', 'work', 4);
+      await sim.advance(700);
+    });
+    expect(records.map(summary)).toEqual(['scale 2>4 succeeded']);
+    expectTrue(sim, records[0]);
+  });
+
+  it("keeps the cloud's operation when the disk was full at first", async () => {
+    const sim = world();
+    const records = await recorded(sim, ref, async () => {
+      sim.journal.full = true;
+      sim.control.scale('c', 'work', 4);
+      await sim.advance(20);
+      sim.journal.full = false;
+    });
+    expect(records).toMatchObject([{ origin: 'attached', controlPlane: { state: 'done' } }]);
+  });
+
+  it('does not fail an autoscaler that takes back part of a scale-up', async () => {
+    const sim = world({ autoscale: { min: 1, max: 9 } });
+    const records = await recorded(sim, ref, async () => {
+      sim.control.autoscale('c', 'work', 5);
+      await sim.advance(20);
+      sim.control.autoscale('c', 'work', 4);
+    });
+    expect(records.map(summary).join()).not.toMatch(/failed/);
+  });
+
+  it("leaves Poolwatch's own create, upgrade and delete alone", async () => {
+    const sim = world();
+    const records = await recorded(sim, ref, async () => {
+      await sim.perform(ref, { action: 'create', pool: 'extra', like: 'work', count: 1, version: 'initial' });
+      await sim.perform(ref, { action: 'upgrade', pool: 'extra' });
+      await sim.perform(ref, { action: 'autoscale', pool: 'extra', bounds: { min: 1, max: 3 } });
+      await sim.perform(ref, { action: 'delete', pool: 'extra' });
+      await sim.perform(ref, { action: 'update' });
+    });
+    expect(records.map(summary)).toEqual([]);
+  });
+
+  it('journals a change once when two windows record', async () => {
+    const sim = world();
+    const second = await sim.run(startRecording(sim.newEngine().operations, ref));
+    await recorded(sim, ref, async () => {
+      sim.control.autoscale('c', 'work', 4);
+      await sim.advance(120);
+      sim.control.scale('c', 'work', 1);
+    });
+    await sim.run(second.stop({ wait: true }));
+    expect(await sim.journal.ids()).toHaveLength(2);
+  });
+});
+
+it("times another tool's node image upgrade", async () => {
+  const sim = aksWith([{ name: 'work', count: 2 }]);
+  asAnotherTool(sim);
+  const records = await recorded(sim, AKS, () =>
+    sim.perform(AKS, { action: 'upgrade', pool: 'work', image: true }),
+  );
+  expect(records.map(summary)).toEqual(['upgrade 2>2 succeeded']);
+  expect(records[0].nodes.state).toBe('done');
+  expectTrue(sim, records[0]);
+});
+
+describe.each([
+  ['a scale set', SETS, () => setsWith([{ name: 'work', count: 2 }])],
+  ['Karpenter', KARPENTER, () => karpenterWith([{ name: 'work', replicas: 2 }])],
+])('a recording of %s', (_, ref, world) => {
+  const upAndDown = async (sim) => {
+    for (const count of [4, 1]) {
+      await sim.perform(ref, scale(count));
+      await sim.advance(25);
+    }
+  };
+
+  it("leaves Poolwatch's own scales alone", async () => {
+    const sim = world();
+    expect((await recorded(sim, ref, () => upAndDown(sim))).map(summary)).toEqual([]);
+  });
+
+  it("has each of another tool's scales once", async () => {
+    const sim = world();
+    asAnotherTool(sim);
+    const records = await recorded(sim, ref, () => upAndDown(sim));
+    expect(records.map(summary)).toEqual(['scale 2>4 succeeded', 'scale 4>1 succeeded']);
+  });
+});
+
+it('does not journal a second record by attaching to an operation that Poolwatch is timing', async () => {
+  const sim = aksWith([{ name: 'work', count: 2 }]);
+  await start(sim, AKS, scale(4));
+  await sim.advance(5);
+  await sim.run(attach(sim.newEngine().operations, AKS, 'work')).catch(() => undefined);
+  expect(await sim.journal.ids()).toHaveLength(1);
+});
