@@ -8,6 +8,7 @@ import { confirm, waiting } from '../input/ask';
 import { chooseEntry, operationChoice, recentChoices, runChoice } from '../input/records';
 import { notify } from '../notify';
 import { isUnderWay } from '../operations/activity';
+import { isCancellable } from '../operations/wording';
 import type { Target } from '../target';
 import { follow } from './perform';
 import { resumeRun, stopRun } from './runs';
@@ -26,20 +27,30 @@ export async function showOperation(app: App, target: Target): Promise<void> {
 export async function cancel(app: App, target: Target): Promise<void> {
   const { running, runs } = app.activity;
   const choices = () => [
-    ...[...running.values()].map(({ record }) => operationChoice(record)),
+    ...[...running.values()]
+      .filter(({ record }) => isCancellable(record))
+      .map(({ record }) => operationChoice(record)),
     ...runs.filter((run) => isUnderWay(run) && run.mine).map(runChoice),
   ];
-  const { id, run } = await chooseEntry(target, 'Cancel', choices, 'Nothing is running.');
+  const { id, run } = await chooseEntry(
+    target,
+    'Cancel',
+    choices,
+    'Nothing is running that can be cancelled.',
+  );
   if (run) return stopRun(app, id);
   const engine = await engineFor(app, id);
   if (!engine) throw invalid('That operation is in a sandbox of another window or process. Cancel it there.');
   const { record } = await engine.operations.view(id);
+  if (record.origin !== 'poolwatch')
+    throw invalid(
+      'Poolwatch only watches this change. Cancel it with the tool that made it, or stop watching.',
+    );
   await confirm(
     {
       title: `Ask ${record.cloud} to stop "${titleOf(record)}" in ${shortName(record.cluster)}`,
       details: [
         `Cluster: ${record.cluster}${record.sandbox ? ' (sandbox)' : ''}`,
-        ...(record.origin === 'poolwatch' ? [] : ['Another tool or person started it, not Poolwatch.']),
         'What it has already done is not rolled back, and the pool may be left partly changed.',
         'To leave it running and only stop timing it, use Stop Watching.',
       ],

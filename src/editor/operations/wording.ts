@@ -35,9 +35,10 @@ export function causesOf({ controlPlane, nodes }: OperationRecord): string[] {
   );
 }
 
-/** Once the cloud has ended its part, only the watching can be stopped. */
-export function isCancellable({ outcome, controlPlane }: OperationRecord): boolean {
-  return outcome === 'running' && (controlPlane.state === 'running' || controlPlane.state === 'timed-out');
+/** Of someone else's change, or once the cloud has ended its part, only the watching can be stopped. */
+export function isCancellable({ origin, outcome, controlPlane }: OperationRecord): boolean {
+  const working = controlPlane.state === 'running' || controlPlane.state === 'timed-out';
+  return origin === 'poolwatch' && outcome === 'running' && working;
 }
 
 export function progressOf(record: OperationRecord): string {

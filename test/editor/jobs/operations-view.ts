@@ -32,9 +32,7 @@ export function operationsView(rig) {
     await editor.rightClick(editor.operation('Scale other', 'interrupted'), 'Resume');
     await editor.operation('Scale other', 'Azure working').waitFor();
     expect(sandbox.log.counts.writes).toBe(writes);
-    await editor.rightClick(editor.operation('Scale other'), 'Cancel Operation…');
-    await editor.confirm('Stop the Operation');
-    await editor.operation('Scale other', 'cancelled').waitFor();
+    expect(await editor.menuOf(editor.operation('Scale other'))).not.toContain('Cancel Operation…');
   });
 
   it('follows another process, and filters and exports its history', async () => {
