@@ -1,13 +1,14 @@
+import type { Caller } from '../calls/caller';
 import type { Problem } from '../errors';
 import type { Change } from '../pools/change';
 import type { Cluster } from '../pools/cluster';
 import type { Bounds } from '../pools/pool';
-import type { UpgradeTarget } from '../pools/provider';
-import type { ReadinessRules } from '../pools/readiness';
+import type { ChangeContext, Provider } from '../pools/provider';
+import type { Services } from '../services';
 import { listOf, plural } from '../text';
 import { formatDuration } from '../time/duration';
-import type { KubeChoice } from '../timing/events';
-import type { Environment, RunTag } from '../timing/record';
+import type { KubeChoice, Terms } from '../timing/events';
+import type { RunTag } from '../timing/record';
 import { titleOf } from '../timing/verdict';
 
 export interface PlanOptions {
@@ -39,31 +40,34 @@ export interface LeavingMachine {
 }
 
 /** A change that has been checked and can be confirmed. Making one changes nothing. */
-export interface Plan {
+export interface Plan extends Terms {
   cluster: Cluster;
-  cloud: string;
   sandbox: boolean;
-  change: Change;
-  from: number | null;
-  to: number | null;
-  onlySize: string | null;
-  target: UpgradeTarget | null;
-  environment: Environment;
   expects: Expectation | null;
   /** The machines that will be drained and deleted, in order. */
   leaving: LeavingMachine[];
   /** For a progressive scale, the count after each step. */
   steps: number[] | null;
   pauseSeconds: number;
-  timeoutSeconds: number;
   patienceSeconds?: number;
-  readiness: ReadinessRules;
-  kube: KubeChoice;
+
   requireNodes: boolean;
   /** Why the node clock will be unavailable. */
   nodesProblem: Problem | null;
-  warnings: string[];
-  run?: RunTag;
+}
+
+/** What a plan is made from. */
+export interface Planning {
+  services: Services;
+  provider: Provider;
+  calls: Caller;
+  context: ChangeContext;
+}
+
+/** A scale-in by machine is sent as the removal of those machines. */
+export function changeToSend({ change, leaving }: Plan): Change {
+  if (change.action !== 'scale' || leaving.length === 0) return change;
+  return { action: 'remove-machines', pool: change.pool, machines: leaving.map(({ id }) => id) };
 }
 
 /** The words of a confirmation: a question's worth of title, and the lines beneath it. */

@@ -1,34 +1,21 @@
-import type { Caller } from '../calls/caller';
 import { invalid, problemOf } from '../errors';
 import type { Change, ChangeOf } from '../pools/change';
 import type { Cluster, ClusterRef } from '../pools/cluster';
-import { contextMismatch } from '../pools/context-check';
-import type { ClusterNode } from '../pools/node';
 import { checksFor, healthOf } from '../pools/health';
-import { presentMachines } from '../pools/machines';
-import { nodesOfPool } from '../pools/overview';
 import { countOf, type Pool } from '../pools/pool';
-import type { ChangeContext, Provider } from '../pools/provider';
 import { readinessRules } from '../pools/readiness';
-import { compareVersions, resolveVersion } from '../pools/versions';
+import { resolveVersion } from '../pools/versions';
 import type { Services } from '../services';
 import type { Environment } from '../timing/record';
 import { stepCounts } from '../timing/steps';
-import { lookAtNodes } from './node-look';
-import type { Plan, PlanOptions } from './plan';
+import type { Plan, Planning, PlanOptions } from './plan';
+import { planNodes } from './plan-nodes';
+import { planUpgrade } from './plan-upgrade';
 import { checkCreate, checkPoolChange, expectationOf, findPool, sizeFor } from './rules';
-import { chooseLeaving } from './scale-in';
 
 const DEFAULT_TIMEOUT_SECONDS = 30 * 60;
 const UPGRADE_SECONDS_PER_NODE = 10 * 60;
 const DEFAULT_PAUSE_SECONDS = 30;
-
-interface Planning {
-  services: Services;
-  provider: Provider;
-  calls: Caller;
-  context: ChangeContext;
-}
 
 export function defaultTimeout(change: Change, nodes: number | null): number {
   return (
@@ -152,98 +139,6 @@ async function planPoolChange(
       [`Registration health of ${pool.name} is False (${cause}).`, ...checksFor(health)].join('\n'),
     );
   }
-}
-
-async function planUpgrade(
-  plan: Plan,
-  change: ChangeOf<'upgrade'>,
-  pool: Pool,
-  { provider, calls }: Planning,
-) {
-  if (change.image && change.to !== undefined)
-    throw invalid('Upgrade to a version or to the latest image, not both.');
-  const { available = [], latestImage = null } = (await provider.versions?.(calls, plan.cluster, pool)) ?? {};
-  // A failed upgrade leaves the pool showing a version that its nodes do not run; asking again finishes it.
-  const retry = pool.activity === 'failed';
-  if (change.image) {
-    if (latestImage === null)
-      throw invalid(
-        `${provider.cloud} names no newer node image for ${pool.name}. Upgrade it to a version instead.`,
-      );
-    if (latestImage === pool.image && !retry)
-      throw invalid(`${pool.name} already runs the latest node image, ${latestImage}.`);
-    plan.target = { version: null, image: latestImage };
-    return;
-  }
-  const choices =
-    pool.version === null || available.includes(pool.version)
-      ? available
-      : [...available, pool.version].sort((a, b) => compareVersions(b, a));
-  const to = resolveVersion(change.to ?? 'target', choices, pool.name);
-  const order = compareVersions(to, pool.version ?? '0');
-  if (order < 0)
-    throw invalid(
-      `${pool.name} runs ${pool.version ?? ''}, which is newer than ${to}. Choose a newer version.`,
-    );
-  if (order === 0 && !retry) {
-    throw invalid(
-      `${pool.name} already runs ${to}. Upgrade the control plane first, or upgrade to the latest node image.`,
-    );
-  }
-  plan.change = { ...change, to };
-  plan.target = { version: to, image: null };
-}
-
-/** Watching the wrong cluster gives wrong times. Machines that never joined look the same, so only proof refuses. */
-async function checkChosenContext(plan: Plan, { provider, calls, context }: Planning, nodes: ClusterNode[]) {
-  const mismatch = await contextMismatch(provider, calls, context, nodes);
-  if (mismatch?.proven && !provider.scalesInByMachine) throw invalid(mismatch.message);
-  if (mismatch) plan.warnings.push(mismatch.message);
-}
-
-async function planNodes(plan: Plan, planning: Planning, options: PlanOptions) {
-  const { services, provider, calls, context } = planning;
-  const { daemonSets } = plan.readiness;
-  const { kube, nodes, problem } = await lookAtNodes(services, plan.cluster, { ...options, daemonSets });
-  plan.nodesProblem = problem;
-  const chosen = (plan.kube.context ?? plan.kube.kubeconfig) !== undefined;
-  if (chosen && !problem) await checkChosenContext(plan, planning, nodes);
-
-  const { change } = plan;
-  const byMachine = change.action === 'scale' && provider.scalesInByMachine;
-  if (change.action === 'scale' && !byMachine && context.pool?.activity === 'failed') {
-    // A failed pool keeps a count that it never reached; the change starts from what exists.
-    const listed = await provider.machines(calls, context.pool).catch(() => null);
-    const registered =
-      kube && !problem ? nodesOfPool(provider, context.pool, nodes, change.size).length : Infinity;
-    const existing = listed ? presentMachines(listed, plan.onlySize).length : registered;
-    if (plan.from !== null) plan.from = Math.min(plan.from, existing);
-  }
-  if (!context.pool || (change.action !== 'remove-machines' && !byMachine)) return;
-  const machines = presentMachines((await provider.machines(calls, context.pool)) ?? [], null);
-  const wanted = change.action === 'scale' ? machines.length - change.count : change.machines;
-  if (typeof wanted === 'number' && wanted <= 0) {
-    plan.from = machines.length;
-    return;
-  }
-  if (problem) throw invalid(`The nodes cannot be drained, so nothing was changed. ${problem.message}`);
-  const { leaving, warnings } = await chooseLeaving(
-    wanted,
-    { name: context.pool.name, machines, nodes },
-    kube,
-  );
-  plan.leaving = leaving;
-  plan.warnings.push(...warnings);
-  plan.from = machines.length;
-  plan.to = machines.length - leaving.length;
-  if (change.action === 'remove-machines') plan.change = { ...change, machines: leaving.map(({ id }) => id) };
-  provider.check(changeToSend(plan), context);
-}
-
-/** A scale-in by machine is sent as the removal of those machines. */
-export function changeToSend({ change, leaving }: Plan): Change {
-  if (change.action !== 'scale' || leaving.length === 0) return change;
-  return { action: 'remove-machines', pool: change.pool, machines: leaving.map(({ id }) => id) };
 }
 
 function planSteps(plan: Plan, step: number, { provider, context }: Planning): void {

@@ -38,16 +38,9 @@ export interface KubeChoice {
   context?: string;
 }
 
-/** An operation's first event: all that is needed to list it and to resume it. */
-export interface Intent {
-  type: 'intent';
-  at: Instant;
-  id: string;
-  origin: Origin;
-  cluster: ClusterRef;
+/** What a plan settles and the journal keeps. */
+export interface Terms {
   cloud: string;
-  /** Names the run of the sandbox that it was made in; null for a real cloud. */
-  sandbox: string | null;
   change: Change;
   from: number | null;
   to: number | null;
@@ -60,6 +53,17 @@ export interface Intent {
   kube: KubeChoice;
   warnings: string[];
   run?: RunTag;
+}
+
+/** An operation's first event: all that is needed to list it and to resume it. */
+export interface Intent extends Terms {
+  type: 'intent';
+  at: Instant;
+  id: string;
+  origin: Origin;
+  cluster: ClusterRef;
+  /** Names the run of the sandbox that it was made in; null for a real cloud. */
+  sandbox: string | null;
   parent?: string;
   plannedSteps?: number[];
 }

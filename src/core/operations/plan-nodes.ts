@@ -1,0 +1,72 @@
+import { invalid } from '../errors';
+import type { ChangeOf } from '../pools/change';
+import { contextMismatch } from '../pools/context-check';
+import { presentMachines } from '../pools/machines';
+import type { ClusterNode } from '../pools/node';
+import { nodesOfPool } from '../pools/overview';
+import type { Pool } from '../pools/pool';
+import { lookAtNodes, type NodeLook } from './node-look';
+import { changeToSend, type Plan, type Planning, type PlanOptions } from './plan';
+import { chooseLeaving } from './scale-in';
+
+/** Watching the wrong cluster gives wrong times. Machines that never joined look the same, so only proof refuses. */
+async function checkChosenContext(plan: Plan, { provider, calls, context }: Planning, nodes: ClusterNode[]) {
+  const mismatch = await contextMismatch(provider, calls, context, nodes);
+  if (mismatch?.proven && !provider.scalesInByMachine) throw invalid(mismatch.message);
+  if (mismatch) plan.warnings.push(mismatch.message);
+}
+
+/** A failed pool keeps a count that it never reached, so a scale starts from what exists. */
+async function startFromExisting(
+  plan: Plan,
+  pool: Pool,
+  { provider, calls }: Planning,
+  { kube, nodes, problem }: NodeLook,
+) {
+  const listed = await provider.machines(calls, pool).catch(() => null);
+  const registered =
+    kube && !problem ? nodesOfPool(provider, pool, nodes, plan.onlySize ?? undefined).length : Infinity;
+  const existing = listed ? presentMachines(listed, plan.onlySize).length : registered;
+  if (plan.from !== null) plan.from = Math.min(plan.from, existing);
+}
+
+async function planLeaving(
+  plan: Plan,
+  change: ChangeOf<'scale' | 'remove-machines'>,
+  pool: Pool,
+  { provider, calls, context }: Planning,
+  { kube, nodes, problem }: NodeLook,
+) {
+  const machines = presentMachines((await provider.machines(calls, pool)) ?? [], null);
+  const wanted = change.action === 'scale' ? machines.length - change.count : change.machines;
+  if (typeof wanted === 'number' && wanted <= 0) {
+    plan.from = machines.length;
+    return;
+  }
+  if (problem) throw invalid(`The nodes cannot be drained, so nothing was changed. ${problem.message}`);
+  const { leaving, warnings } = await chooseLeaving(wanted, { name: pool.name, machines, nodes }, kube);
+  plan.leaving = leaving;
+  plan.warnings.push(...warnings);
+  plan.from = machines.length;
+  plan.to = machines.length - leaving.length;
+  if (change.action === 'remove-machines') plan.change = { ...change, machines: leaving.map(({ id }) => id) };
+  provider.check(changeToSend(plan), context);
+}
+
+/** The part of a plan that needs Kubernetes: whether the nodes can be timed, and which of them leave. */
+export async function planNodes(plan: Plan, planning: Planning, options: PlanOptions): Promise<void> {
+  const { services, provider, context } = planning;
+  const { change, readiness } = plan;
+  const look = await lookAtNodes(services, plan.cluster, { ...options, daemonSets: readiness.daemonSets });
+  plan.nodesProblem = look.problem;
+  const chosen = (plan.kube.context ?? plan.kube.kubeconfig) !== undefined;
+  if (chosen && !look.problem) await checkChosenContext(plan, planning, look.nodes);
+
+  const { pool } = context;
+  if (!pool) return;
+  if (change.action === 'remove-machines' || (change.action === 'scale' && provider.scalesInByMachine)) {
+    await planLeaving(plan, change, pool, planning, look);
+  } else if (change.action === 'scale' && pool.activity === 'failed') {
+    await startFromExisting(plan, pool, planning, look);
+  }
+}

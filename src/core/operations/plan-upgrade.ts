@@ -1,0 +1,46 @@
+import { invalid } from '../errors';
+import type { ChangeOf } from '../pools/change';
+import type { Pool } from '../pools/pool';
+import { compareVersions, resolveVersion } from '../pools/versions';
+import type { Plan, Planning } from './plan';
+
+/** Resolves the version or image that an upgrade leads to. */
+export async function planUpgrade(
+  plan: Plan,
+  change: ChangeOf<'upgrade'>,
+  pool: Pool,
+  { provider, calls }: Planning,
+) {
+  if (change.image && change.to !== undefined)
+    throw invalid('Upgrade to a version or to the latest image, not both.');
+  const { available = [], latestImage = null } = (await provider.versions?.(calls, plan.cluster, pool)) ?? {};
+  // A failed upgrade leaves the pool showing a version that its nodes do not run; asking again finishes it.
+  const retry = pool.activity === 'failed';
+  if (change.image) {
+    if (latestImage === null)
+      throw invalid(
+        `${provider.cloud} names no newer node image for ${pool.name}. Upgrade it to a version instead.`,
+      );
+    if (latestImage === pool.image && !retry)
+      throw invalid(`${pool.name} already runs the latest node image, ${latestImage}.`);
+    plan.target = { version: null, image: latestImage };
+    return;
+  }
+  const choices =
+    pool.version === null || available.includes(pool.version)
+      ? available
+      : [...available, pool.version].sort((a, b) => compareVersions(b, a));
+  const to = resolveVersion(change.to ?? 'target', choices, pool.name);
+  const order = compareVersions(to, pool.version ?? '0');
+  if (order < 0)
+    throw invalid(
+      `${pool.name} runs ${pool.version ?? ''}, which is newer than ${to}. Choose a newer version.`,
+    );
+  if (order === 0 && !retry) {
+    throw invalid(
+      `${pool.name} already runs ${to}. Upgrade the control plane first, or upgrade to the latest node image.`,
+    );
+  }
+  plan.change = { ...change, to };
+  plan.target = { version: to, image: null };
+}
