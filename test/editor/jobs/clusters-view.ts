@@ -1,5 +1,5 @@
 import { beforeEach, expect, it } from 'vitest';
-import { aks } from '../support/clusters';
+import { resourceId } from '../support/clusters';
 import { eventually } from '../support/eventually';
 
 export function clustersView(rig) {
@@ -74,13 +74,9 @@ export function clustersView(rig) {
 
   it('pins a cluster by its resource id, and checks access to it', async () => {
     const { editor } = rig;
-    const [subscription] = aks('bench').slice(4).split('/');
     await editor.command('Poolwatch: Add a Cluster by Resource ID…');
     await editor.type('Paste an Azure resource ID', 'bench');
-    await editor.answer(
-      'Give a resource ID',
-      `/subscriptions/${subscription}/resourceGroups/shop/providers/Microsoft.ContainerService/managedClusters/bench`,
-    );
+    await editor.answer('Give a resource ID', resourceId('bench'));
     const pinned = editor.row('bench', 'AKS');
     await editor.rightClick(pinned, 'Check Access (Doctor)');
     await editor.editorText(/No.check.failed/).waitFor();

@@ -4,7 +4,7 @@ import { beforeEach, expect, it } from 'vitest';
 import { createEngine } from '../../../src/engine/engine';
 import { createTransport } from '../../../src/network/node-transport';
 import { DEFAULT_SETTINGS } from '../../../src/core/settings';
-import { aks, showStaging } from '../support/clusters';
+import { aks, resourceId, showStaging } from '../support/clusters';
 import { reaching } from '../support/editor';
 import { eventually, verdictIn } from '../support/eventually';
 
@@ -33,6 +33,8 @@ export function operationsView(rig) {
     await editor.operation('Scale other', 'Azure working').waitFor();
     expect(sandbox.log.counts.writes).toBe(writes);
     expect(await editor.menuOf(editor.operation('Scale other'))).not.toContain('Cancel Operation…');
+    sandbox.control.request('POST', `${resourceId('staging')}/agentPools/other/abort?api-version=2025-05-01`);
+    await editor.operation('Scale other', 'cancelled').waitFor();
   });
 
   it('follows another process, and filters and exports its history', async () => {

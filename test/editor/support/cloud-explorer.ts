@@ -1,6 +1,4 @@
-import { SUBSCRIPTION } from '../../../src/sandbox/azure/seeds';
-
-const armId = `/subscriptions/${SUBSCRIPTION}/resourceGroups/shop/providers/Microsoft.ContainerService/managedClusters/bench`;
+import { resourceId } from './clusters';
 
 /** Stands in for the Kubernetes extension with the AKS extension's rows: their view id, context value, shapes and API. */
 export const CLOUD_EXPLORER = {
@@ -12,7 +10,7 @@ export const CLOUD_EXPLORER = {
   },
   source: `
     const vscode = require('vscode');
-    const row = { nodeType: 'contributed', provider: { cloudName: 'Azure' }, value: { nodeType: 'cluster', armId: '${armId}' } };
+    const row = { nodeType: 'contributed', provider: { cloudName: 'Azure' }, value: { nodeType: 'cluster', armId: '${resourceId('bench')}' } };
     exports.activate = () => {
       vscode.window.registerTreeDataProvider('kubernetes.cloudExplorer', {
         getChildren: () => [row],

@@ -2,7 +2,10 @@ import { SUBSCRIPTION } from '../../../src/sandbox/azure/seeds';
 
 export const aks = (name) => `aks:${SUBSCRIPTION}/shop/${name}`;
 
-export const HOSTILE = 'Out of [quota](command:workbench.action.reloadWindow) <b>now</b>';
+export const resourceId = (name) =>
+  `/subscriptions/${SUBSCRIPTION}/resourceGroups/shop/providers/Microsoft.ContainerService/managedClusters/${name}`;
+
+const HOSTILE = 'Out of [quota](command:workbench.action.reloadWindow) <b>now</b>';
 
 /** An operation that runs until the test ends it. */
 const endless = { delays: { provision: 90_000 } };
