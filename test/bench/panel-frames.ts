@@ -73,8 +73,17 @@ async function measure(stage, { showAll }) {
 export async function run() {
   const stage = await startStage();
   try {
-    const asOpened = await measure(stage, { showAll: false });
-    return { nodes: NODES, ...asOpened, allShown: await measure(stage, { showAll: true }) };
+    const figures = [];
+    for (const showAll of [false, true]) {
+      const { framesPerSecond, longestFrameMs, cpuMsPerSecond, updates } = await measure(stage, { showAll });
+      figures.push({
+        what: `The panel in a ${NODES}-node scale-up${showAll ? ', every node listed' : ''}`,
+        target: '60 frames a second',
+        measured: `${framesPerSecond} frames a second, the longest ${longestFrameMs} ms; ${cpuMsPerSecond} ms of CPU a second; ${updates} updates`,
+        met: Math.round(framesPerSecond) >= 60,
+      });
+    }
+    return figures;
   } finally {
     await stage.stop();
   }

@@ -129,6 +129,15 @@ export function awaitedProblem({ state }: Session, waited: string): Problem {
   }
   const missing = goal.expected - total;
   const sentences = [`${ready} of ${goal.expected} nodes were Ready ${waited}.`];
+  if (
+    state.controlPlane.state === 'failed' &&
+    waiting.length + unregistered.length + state.claims.size === 0
+  ) {
+    return {
+      code: 'NodesMissing',
+      message: `${sentences.join('')} The rest never appeared, as the operation failed.`,
+    };
+  }
   if (awaited) sentences.push(`Registered, never Ready:${awaited}`);
   if (unregistered.length > 0)
     sentences.push(`Machine exists, never registered: ${listOf(unregistered, NODES_NAMED)}.`);
