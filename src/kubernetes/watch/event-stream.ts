@@ -75,6 +75,16 @@ export class EventStream {
     return secondsBetween(this.openedAt, instant);
   }
 
+  /** The server's end of it has arrived, though it may not have been taken yet. */
+  get ended(): boolean {
+    return this.arrivals.at(-1)?.lines === null;
+  }
+
+  /** A server that obeys `timeoutSeconds` had ended the stream well before this arrived. */
+  isOverdue({ earliest }: Arrival): boolean {
+    return this.ageAt(earliest) > this.timeoutSeconds + this.allowance;
+  }
+
   private async read(body: AsyncIterable<Uint8Array>, { api, stalls, bell }: StreamContext): Promise<void> {
     const decoder = new StringDecoder('utf8');
     const stamp = () => {

@@ -17,6 +17,8 @@ const LAZY = { timeout: 60, grace: 10, opening: 30 };
 const LIVE_SECONDS = 0.5;
 /** Replayed events come back to back; a longer pause ends the replay. */
 const REPLAY_PAUSE_SECONDS = 0.01;
+/** The end of a stream that was held up comes within this long of the events that were held with it. */
+const RELEASE_SECONDS = 0.05;
 const SHORTEST_STREAM_SECONDS = 1;
 
 const eventSchema = z.object({
@@ -132,7 +134,8 @@ export class Follower<T> {
     const missed = next.arrivals
       .filter(({ at }) => next.ageAt(at) <= next.allowance)
       .flatMap(({ lines }) => this.eventsOf(lines ?? []))
-      .some(({ type, version }) => type !== 'BOOKMARK' && !delivered.has(version));
+      .filter(({ type, version }) => type !== 'BOOKMARK' && !delivered.has(version))
+      .some(({ type, object }) => type === 'ERROR' || !this.mirror.reflects(object, type === 'DELETED'));
     if (missed) throw silence();
     this.advance(next.sentAt, next);
     this.audience.current(this.knownAsOf);
@@ -151,6 +154,11 @@ export class Follower<T> {
       // After a stall, the gap must be found before its backlog is taken for live or its silence for a fault.
       this.stalls.earliest(clock.now());
       signal.throwIfAborted();
+      const doubt = this.secondsInDoubt(stream);
+      if (doubt > 0.001) {
+        await this.bell.wait(clock, doubt, signal);
+        continue;
+      }
       const arrival = stream.arrivals.shift();
       if (arrival?.lines === null) return this.end(stream, arrival);
       if (arrival) this.deliver(stream, arrival, versions);
@@ -158,6 +166,13 @@ export class Follower<T> {
       else if (secondsLeft() < 0.001) return false;
       else await this.bell.wait(clock, secondsLeft(), signal);
     }
+  }
+
+  /** Before any heartbeat, only the stream's end can tell an event that was held up from a live one. */
+  private secondsInDoubt(stream: EventStream): number {
+    const [next] = stream.arrivals;
+    if (!next || this.heartbeats || stream.ended || !stream.isOverdue(next)) return 0;
+    return RELEASE_SECONDS - secondsBetween(next.at, this.api.clock.now());
   }
 
   private eventsOf(lines: string[]) {
@@ -176,7 +191,7 @@ export class Follower<T> {
     for (const { type, object, version } of this.eventsOf(arrival.lines ?? [])) {
       if (type === 'ERROR') throw statusError(object);
       if (skip?.has(version)) continue;
-      note?.add(version);
+      if (version) note?.add(version);
       this.version = version || this.version;
       if (type !== 'BOOKMARK')
         this.audience.changes({ ...this.mirror.apply(object, type === 'DELETED'), seen });
@@ -189,24 +204,23 @@ export class Follower<T> {
     }
   }
 
-  private sight(stream: EventStream, { at, earliest }: Arrival): Sighting {
-    const age = stream.ageAt(earliest);
-    const heldUp = this.heartbeats && age > stream.timeoutSeconds + stream.allowance;
-    if (age > this.replayUntil && !heldUp) this.advance(earliest, stream);
+  private sight(stream: EventStream, arrival: Arrival): Sighting {
+    const { at, earliest } = arrival;
+    const heldUp = (this.heartbeats || stream.ended) && stream.isOverdue(arrival);
+    if (stream.ageAt(earliest) > this.replayUntil && !heldUp) this.advance(earliest, stream);
     const { knownAsOf: since } = this;
     const allowance = Math.max(this.allowance, stream.allowance);
     return { at, since, allowance, live: secondsBetween(since, at) <= LIVE_SECONDS };
   }
 
-  private end(stream: EventStream, { earliest, at }: Arrival): true {
-    const { timeoutSeconds, allowance } = stream;
-    const lasted = secondsBetween(stream.sentAt, at);
+  private end(stream: EventStream, arrival: Arrival): true {
+    const { timeoutSeconds, sentAt } = stream;
+    const lasted = secondsBetween(sentAt, arrival.at);
     if (lasted < SHORTEST_STREAM_SECONDS) throw broken('was closed as soon as it opened', 'WatchClosed');
     // An early end may be a proxy's, and proves nothing. A late one was held up, and proves less.
     if (lasted < timeoutSeconds - LEAST_ALLOWANCE) return true;
     this.heartbeats = true;
-    const onTime = stream.ageAt(earliest) <= timeoutSeconds + allowance;
-    this.advance(onTime ? earliest : later(stream.sentAt, timeoutSeconds), stream);
+    this.advance(stream.isOverdue(arrival) ? later(sentAt, timeoutSeconds) : arrival.earliest, stream);
     this.audience.current(this.knownAsOf);
     return true;
   }

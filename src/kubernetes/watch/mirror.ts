@@ -27,6 +27,12 @@ export class Mirror<T> {
     return [...this.objects.values()];
   }
 
+  /** Whether applying this would change nothing. */
+  reflects(object: unknown, deleted: boolean): boolean {
+    const { key, item } = this.read(object);
+    return isDeepStrictEqual(this.objects.get(key) ?? null, deleted ? null : item);
+  }
+
   apply(object: unknown, deleted: boolean): Difference<T> {
     const { key, item } = this.read(object);
     const known = this.objects.get(key);

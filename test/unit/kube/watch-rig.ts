@@ -55,6 +55,8 @@ export class WatchRig {
   clock = this.time.newProcess();
   latency = 0.02;
   obeysTimeout = true;
+  /** Without versions, each watch starts with every node. */
+  keepsVersions = true;
   unreachable = false;
   closesAtOnce = false;
   oldestVersion = 0;
@@ -115,7 +117,8 @@ export class WatchRig {
   }
 
   private announce(type, name, spec) {
-    const object = { metadata: { name, uid: name, resourceVersion: String(this.events.length + 1) }, spec };
+    const resourceVersion = this.keepsVersions ? String(this.events.length + 1) : undefined;
+    const object = { metadata: { name, uid: name, resourceVersion }, spec };
     this.events.push({ type, object });
     for (const wire of this.wires) wire.put({ event: { type, object } });
     return object;
@@ -149,7 +152,9 @@ export class WatchRig {
     const end = () => this.wires.delete(wire) && wire.put({});
     this.wires.add(wire);
     signal.addEventListener('abort', () => this.wires.delete(wire));
-    if (version < this.oldestVersion)
+    if (!this.keepsVersions)
+      for (const object of this.nodes.values()) wire.put({ event: { type: 'ADDED', object } });
+    else if (version < this.oldestVersion)
       wire.put({ event: { type: 'ERROR', object: { code: 410, reason: 'Expired' } } });
     else for (const event of this.events.slice(version).filter(Boolean)) wire.put({ event });
     if (this.closesAtOnce) end();

@@ -81,8 +81,11 @@ describe('a healthy watch', () => {
     expectTruthWithin(rig, batches);
   });
 
-  it('stays exact on a server that ignores timeoutSeconds', async () => {
-    const { rig, batches, outages } = await watching({ obeysTimeout: false });
+  it.each([
+    ['timeoutSeconds', {}],
+    ['resource versions too', { keepsVersions: false }],
+  ])('stays exact on a server that ignores %s', async (_what, more) => {
+    const { rig, batches, outages } = await watching({ obeysTimeout: false, ...more });
     await trickle(rig, 400, 0.07);
     expect(batches.map(({ seen }) => seen.live)).toEqual(Array(400).fill(true));
     expect(Math.max(...batches.map(({ seen }) => width(seen)))).toBeLessThan(0.35);
@@ -182,6 +185,17 @@ describe('gaps', () => {
     await rig.time.advance(4.5);
     expect(batches).toMatchObject([{ changed: [{ name: 'a' }], seen: { live: false } }]);
     expectTruthWithin(rig, batches);
+  });
+
+  it.each([0.2, 0.7, 1.9, 2.3, 3.5])('dates what a connection held up from %s s on', async (settle) => {
+    for (const seconds of [2.2, 2.6, 3, 4]) {
+      const { rig, batches } = await watching({}, { settle });
+      rig.hold(seconds);
+      await trickle(rig, 10, 0.6);
+      await rig.time.advance(5);
+      expect(batches.flatMap(({ changed }) => changed)).toHaveLength(10);
+      expectTruthWithin(rig, batches);
+    }
   });
 
   it('widens the bounds for a short stall, without a list', async () => {
