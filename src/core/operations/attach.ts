@@ -169,6 +169,7 @@ export async function attach(
       `Poolwatch is already timing this change to ${pool.name}. Open the operation ${latest.parent ?? latest.id}.`,
     );
   }
+  await provider.learnMembers?.(calls, cluster.ref, pool.name);
   const look = await lookAtNodes(services, cluster, { ...options, daemonSets });
   const nodes = look.nodes.filter((node) => provider.owns(cluster.ref, pool.name, node));
   const to = targetOf(pool);

@@ -47,6 +47,10 @@ export class PoolNodes {
 
   /** Resolves when the watch is synced, and the baseline or what changed since the last session is journalled. */
   static async open(session: Session, kube: KubeCluster, joining?: Joining): Promise<PoolNodes> {
+    const { provider, services, intent, signal } = session;
+    const { pool } = intent.change;
+    if (pool !== undefined)
+      await provider.learnMembers?.(services.pacer.caller({ signal }), intent.cluster, pool);
     const nodes = new PoolNodes(session, kube);
     await nodes.watchNodes(joining);
     await nodes.watchClaims(joining).catch((error: unknown) => {

@@ -151,6 +151,8 @@ export interface Provider {
     options: WatchOptions,
   ): Promise<Subscription<Pool>>;
 
+  /** Where a node does not name its pool: reads what `owns` needs to know. What it cannot read is left out. */
+  learnMembers?(calls: Caller, ref: ClusterRef, pool: string): Promise<void>;
   /** Whether the node belongs to the named pool, which need not exist yet or any longer. */
   owns(ref: ClusterRef, pool: string, node: ClusterNode): boolean;
   /** With no target, every node is on it. */

@@ -120,7 +120,8 @@ export class PoolRecorder {
     const asked = services.clock.now();
     const busyBefore = new Set(this.busy.keys());
     const finished = await this.finishedByCloud();
-    const listed = await provider.pools(services.pacer.caller({ signal }), cluster.ref);
+    const calls = services.pacer.caller({ signal });
+    const listed = await provider.pools(calls, cluster.ref);
     // A claim counts from its creation, or one that never launches would go unrecorded.
     const pools = new Map(
       listed.map((pool) => [pool.name, { ...pool, actual: this.claims?.countIn(pool.name) ?? pool.actual }]),
@@ -129,6 +130,7 @@ export class PoolRecorder {
     for (const [name, pool] of pools) {
       this.health.set(name, (await healthOf(services, pool)).status);
       if (this.quiet.has(name)) continue;
+      await provider.learnMembers?.(calls, cluster.ref, name);
       const { lastLook } = this;
       this.quiet.set(
         name,
