@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { constants, createReadStream } from 'node:fs';
-import { access, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { access, readdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { hasKind, invalid, messageOf, PoolwatchError } from '../core/errors';
 import { checkSize, type Limits } from '../formats/decoding';
 import { codeOf } from '../store/storage-error';
@@ -18,6 +18,10 @@ function causeOf(error: unknown): string {
   return CAUSES[codeOf(error) ?? ''] ?? messageOf(error);
 }
 
+function unreadable(path: string, error: unknown): PoolwatchError {
+  return invalid(`${path}: ${hasKind(error, 'invalid') ? error.message : causeOf(error)}`);
+}
+
 /** Reads a file of the user's no further than its limit, which holds for a pipe too. */
 export async function readLimited(path: string, limits: Limits): Promise<Uint8Array> {
   try {
@@ -26,7 +30,29 @@ export async function readLimited(path: string, limits: Limits): Promise<Uint8Ar
     checkSize(bytes.length, limits);
     return bytes;
   } catch (error) {
-    throw invalid(`${path}: ${hasKind(error, 'invalid') ? error.message : causeOf(error)}`);
+    throw unreadable(path, error);
+  }
+}
+
+/** The JSON files directly in a folder, by name. The limit is on them all together. */
+export async function readJsonFolder(
+  path: string,
+  limits: Limits,
+): Promise<{ file: string; bytes: Uint8Array }[]> {
+  const files = [];
+  let size = 0;
+  try {
+    for (const file of (await readdir(path))
+      .filter((name) => /^[^.].*\.(json|jsonl|ndjson)$/i.test(name))
+      .sort()) {
+      const found = await stat(join(path, file));
+      if (!found.isFile()) continue;
+      checkSize((size += found.size), limits);
+      files.push({ file, bytes: await readFile(join(path, file)) });
+    }
+    return files;
+  } catch (error) {
+    throw unreadable(path, error);
   }
 }
 

@@ -1,4 +1,5 @@
 import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { compare, compareVariants, type ResultSet } from '../core/analysis/compare';
 import type { ComparisonReport } from '../core/analysis/comparison';
 import { stepOf, variantsOf } from '../core/analysis/groups';
@@ -13,10 +14,10 @@ import type { OperationRecord } from '../core/timing/record';
 import { RESULT_LIMITS } from '../formats/decoding';
 import { exportAs } from '../formats/export';
 import type { ExportFormat } from '../formats/export-formats';
-import { parseResults, type ResultFile } from '../formats/result-file';
+import { parseResultFolder, parseResults, type ResultFile } from '../formats/result-file';
 import type { Results } from '../formats/results';
 import type { Engine } from './engine';
-import { readLimited } from './files';
+import { readJsonFolder, readLimited } from './files';
 import { runsOf } from './runs';
 
 export interface ImportReport {
@@ -29,9 +30,10 @@ export interface ImportReport {
 }
 
 async function readResultFile(path: string): Promise<ResultFile> {
-  const bytes = await readLimited(path, RESULT_LIMITS);
+  const isFolder = (await stat(path).catch(() => null))?.isDirectory();
+  const content = await (isFolder ? readJsonFolder : readLimited)(path, RESULT_LIMITS);
   try {
-    return parseResults(bytes);
+    return Array.isArray(content) ? parseResultFolder(content) : parseResults(content);
   } catch (error) {
     throw hasKind(error, 'invalid') ? invalid(`${path}: ${error.message}`) : error;
   }
@@ -58,17 +60,25 @@ export async function resultsOf(engine: Engine, id: string, threshold?: number):
   );
 }
 
-async function recordsNamed(engine: Engine, name: string): Promise<OperationRecord[] | undefined> {
-  const isPath = await stat(name).then(Boolean, () => false);
-  return isPath ? (await readResultFile(name)).records : (await findResults(engine, name))?.operations;
+async function recordsNamed(
+  engine: Engine,
+  name: string,
+  folder?: string,
+): Promise<OperationRecord[] | undefined> {
+  const path = folder === undefined ? name : resolve(folder, name);
+  const isPath = await stat(path).then(Boolean, () => false);
+  return isPath ? (await readResultFile(path)).records : (await findResults(engine, name))?.operations;
 }
 
-/** A file or a run, with `:VARIANT` or without. The whole is tried first, since a path may hold a colon. */
-export async function resolveResults(engine: Engine, argument: string): Promise<ResultSet> {
-  const whole = await recordsNamed(engine, argument);
+/**
+ * A file, a folder or a run, with `:VARIANT` or without. The whole is tried first, since a path may hold a colon.
+ * A relative path starts at `folder`, if one is given.
+ */
+export async function resolveResults(engine: Engine, argument: string, folder?: string): Promise<ResultSet> {
+  const whole = await recordsNamed(engine, argument, folder);
   if (whole) return { label: argument, records: whole };
   const [, name, variant] = /^(.{2,}):([^:\\/]+)$/.exec(argument) ?? [];
-  const all = name === undefined ? undefined : await recordsNamed(engine, name);
+  const all = name === undefined ? undefined : await recordsNamed(engine, name, folder);
   if (!all) {
     const message = `"${argument.slice(0, 300)}" is neither a file nor a run in the journal. Check the path, or the id in the history.`;
     throw new PoolwatchError('not-found', message);

@@ -44,6 +44,9 @@ const header: ZodType<RunHeader> = z.object({
     kube: z.object({ kubeconfig: text.optional(), context: text.optional() }).optional(),
   }),
   warnings: z.array(text),
+  delivery: z
+    .object({ folder: text, baseline: text.optional(), threshold: number.optional(), out: z.array(text) })
+    .optional(),
 });
 
 const ofPool = { at, cluster: text, pool: text };

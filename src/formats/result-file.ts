@@ -1,8 +1,8 @@
-import { invalid } from '../core/errors';
+import { hasKind, invalid } from '../core/errors';
 import { listOf } from '../core/text';
 import type { OperationRecord } from '../core/timing/record';
 import { decodeText, RESULT_LIMITS } from './decoding';
-import { jsonValues } from './imports/json-values';
+import { jsonValues, type Located } from './imports/json-values';
 import { readPkb } from './imports/pkb';
 import { readPoolwatch } from './imports/poolwatch';
 import { readTelescope } from './imports/telescope';
@@ -24,15 +24,38 @@ function readerOf(value: unknown) {
   return READERS.find(({ keys }) => isObject && keys.some((key) => Object.hasOwn(value, key)));
 }
 
-/** Tells the format by the content. Throws `invalid`, with the reason, unless there are operations in it. */
-export function parseResults(input: string | Uint8Array): ResultFile {
+function valuesIn(input: string | Uint8Array): Located[] {
   const text = decodeText(input, RESULT_LIMITS);
   if (/^\s*[^\s{[][^\n]{0,100}[,;\t]/.test(text.slice(0, 1000))) {
     throw invalid(
       'It is a table or plain text, not JSON. Give the JSON results, which hold each operation; a summary has no samples.',
     );
   }
-  const values = jsonValues(text, RESULT_LIMITS);
+  return jsonValues(text, RESULT_LIMITS);
+}
+
+/** Tells the format by the content. Throws `invalid`, with the reason, unless there are operations in it. */
+export function parseResults(input: string | Uint8Array): ResultFile {
+  return resultsIn(valuesIn(input));
+}
+
+/** A folder's files as one, since Telescope writes a file for each step. JSON that is no tool's results is left out. */
+export function parseResultFolder(files: { file: string; bytes: Uint8Array }[]): ResultFile {
+  const values = files.flatMap(({ file, bytes }) => {
+    try {
+      const found = valuesIn(bytes);
+      return readerOf(found[0]?.value) ? found.map((located) => ({ ...located, file })) : [];
+    } catch (error) {
+      throw hasKind(error, 'invalid') ? invalid(`${file}: ${error.message}`) : error;
+    }
+  });
+  if (values.length > 0) return resultsIn(values);
+  throw invalid(
+    'It has no JSON results of Poolwatch, Telescope or PerfKitBenchmarker. Give the folder that holds the files.',
+  );
+}
+
+function resultsIn(values: Located[]): ResultFile {
   if (values.length === 0) throw invalid('It is empty. Give a file that holds results.');
   const reader = readerOf(values[0]?.value);
   if (!reader)
@@ -40,8 +63,10 @@ export function parseResults(input: string | Uint8Array): ResultFile {
       'It is JSON, but not results of Poolwatch, Telescope or PerfKitBenchmarker. Give one of those.',
     );
   const stranger = values.find(({ value }) => readerOf(value) !== reader);
-  if (stranger)
-    throw invalid(`Line ${stranger.line} is not a result of ${reader.tool}, as the first is. Remove it.`);
+  if (stranger) {
+    const where = `Line ${stranger.line}${stranger.file === undefined ? '' : ` of ${stranger.file}`}`;
+    throw invalid(`${where} is not a result of ${reader.tool}, as the first is. Remove it.`);
+  }
 
   const { records, ignored } = reader.read(values);
   if (records.length === 0) {

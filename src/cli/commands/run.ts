@@ -1,62 +1,30 @@
 import { basename } from 'node:path';
-import { checkComparable, compare } from '../../core/analysis/compare';
-import { FEWEST_SAMPLES } from '../../core/analysis/comparison';
-import { isMeasured } from '../../core/analysis/groups';
+import { checkComparable, type ResultSet } from '../../core/analysis/compare';
+import { FEWEST_SAMPLES, gravest } from '../../core/analysis/comparison';
 import { gateExitCode } from '../../core/analysis/gate';
-import { invalid, messageOf } from '../../core/errors';
+import { messageOf } from '../../core/errors';
+import type { Delivery } from '../../core/scenarios/run-log';
 import { describeRun } from '../../core/scenarios/run-plan';
 import type { RunView } from '../../core/scenarios/run-view';
 import type { RunningRun, Runs } from '../../core/scenarios/runs';
 import type { Scenario } from '../../core/scenarios/schema';
-import { listOf } from '../../core/text';
 import type { OperationRecord } from '../../core/timing/record';
 import type { Engine } from '../../engine/engine';
-import { checkDestination, readLimited, saveFile } from '../../engine/files';
-import { resolveResults, resultsOf } from '../../engine/results';
+import { readLimited } from '../../engine/files';
+import { resolveResults } from '../../engine/results';
 import { runsOf } from '../../engine/runs';
 import { SCENARIO_LIMITS } from '../../formats/decoding';
-import { exportAs } from '../../formats/export';
-import { EXPORT_FORMATS, formatOfFile, type ExportFormat } from '../../formats/export-formats';
 import { reportsOf, resultsJson, type Results } from '../../formats/results';
 import { scenarioFrom } from '../../formats/scenario-file';
 import type { CommandContext } from '../context';
+import { checkDestinations, deliver, describeDelivery, type Standing } from '../delivery';
 import { EXIT } from '../exit';
 import { whenAborted } from '../interruptions';
+import { findServedSandbox } from '../served-sandbox';
 import { drawQuestion } from '../terminal/confirm';
+import type { Line } from '../terminal/text';
 import { drawComparison } from '../views/comparison';
 import { drawRun, runProgress } from '../views/run';
-
-interface Destination {
-  path: string;
-  format: ExportFormat;
-}
-
-async function destinationOf(path: string): Promise<Destination> {
-  const format = formatOfFile(path);
-  const endings = listOf(EXPORT_FORMATS.map(({ extension }) => `.${extension}`));
-  if (!format)
-    throw invalid(`The name ${path} does not say which format is wanted. The endings are ${endings}.`);
-  await checkDestination(path);
-  return { path, format };
-}
-
-/** The results are in the journal by now, so a file that cannot be written does not hide them. */
-async function saveAll(
-  context: CommandContext,
-  results: Results,
-  destinations: Destination[],
-): Promise<boolean> {
-  let saved = true;
-  for (const { path, format } of destinations) {
-    await saveFile(path, await exportAs(format, results)).catch((error: unknown) => {
-      context.terminal.warn(
-        `${messageOf(error)} Save it later with: poolwatch export ${results.id} --format ${format}`,
-      );
-      saved = false;
-    });
-  }
-  return saved;
-}
 
 async function withFullReferences(context: CommandContext, scenario: Scenario): Promise<Scenario> {
   const resolved = structuredClone(scenario);
@@ -85,6 +53,9 @@ async function follow(
   whenAborted(second, () => void runs.suspend(id));
   const view = await context.progress(done, async () => runProgress(await runs.view(id)));
   if (!first.aborted) context.interruptions.release();
+  // A sandbox that was started for this command stops with it, pools and all.
+  if (view.sandbox && !(await findServedSandbox(context.home)))
+    return { ...view, resumable: false, leftovers: [] };
   const sandbox = view.sandbox ? ' --sandbox' : '';
   if (view.resumable) context.terminal.note(`Go on with it: poolwatch resume ${id}${sandbox}`);
   if (view.leftovers.length > 0)
@@ -92,8 +63,21 @@ async function follow(
   return view;
 }
 
-function standingOf({ status, budgets }: RunView) {
-  return { failed: status !== 'succeeded', overBudget: budgets.some(({ over }) => over.length > 0) };
+async function baselineOf(
+  context: CommandContext,
+  { baseline, folder }: Delivery,
+): Promise<ResultSet | null> {
+  if (baseline === undefined) return null;
+  const set = await resolveResults(context.journalEngine(), baseline, folder);
+  checkComparable(set, { label: 'this run', sandbox: Boolean(context.flags.sandbox) });
+  return set;
+}
+
+function drawResults(view: RunView, results: Results, width: number): Line[] {
+  return [
+    ...drawRun(view, width),
+    ...reportsOf(results).flatMap((report) => ['', ...drawComparison(report, width)]),
+  ];
 }
 
 export async function run(
@@ -102,10 +86,14 @@ export async function run(
   flags: { baseline?: string; threshold?: number; out?: string[] },
 ): Promise<number> {
   const scenario = scenarioFrom(await readLimited(file, SCENARIO_LIMITS), file);
-  const destinations = await Promise.all((flags.out ?? []).map(destinationOf));
-  const baseline =
-    flags.baseline === undefined ? null : await resolveResults(context.journalEngine(), flags.baseline);
-  if (baseline) checkComparable(baseline, { label: 'this run', sandbox: Boolean(context.flags.sandbox) });
+  const delivery = {
+    folder: process.cwd(),
+    baseline: flags.baseline,
+    threshold: flags.threshold,
+    out: flags.out ?? [],
+  };
+  await checkDestinations(delivery.out);
+  const baseline = await baselineOf(context, delivery);
 
   const engine = await context.engine();
   const runs = runsOf(engine);
@@ -131,17 +119,10 @@ export async function run(
   }
   await context.confirm(question);
 
-  const view = (await follow(context, runs, () => runs.start(plan))) ?? (await runs.view(plan.id));
-  const results = { ...(await resultsOf(engine, plan.id, flags.threshold)), run: view };
-  if (baseline && results.operations.some(isMeasured)) {
-    results.baseline = compare(baseline, { label: plan.id, records: results.operations }, flags.threshold);
-  }
-  const saved = await saveAll(context, results, destinations);
-  context.print(resultsJson(results), (width) => [
-    ...drawRun(view, width),
-    ...reportsOf(results).flatMap((report) => ['', ...drawComparison(report, width)]),
-  ]);
-  return saved ? gateExitCode({ ...standingOf(view), verdict: results.baseline?.verdict }) : EXIT.failed;
+  const view = (await follow(context, runs, () => runs.start(plan, delivery))) ?? (await runs.view(plan.id));
+  const { results, standing } = await deliver(context, engine, view, { delivery, baseline });
+  context.print(resultsJson(results), (width) => drawResults(view, results, width));
+  return gateExitCode(standing);
 }
 
 /** The runs' part of `resume`. Going on sends changes, so each is confirmed. */
@@ -153,16 +134,33 @@ export async function resumeRuns(
   const runs = runsOf(engine);
   const ids = (await runs.resumable()).map(({ id }) => id).filter((id) => only === undefined || id === only);
   const operations = [];
-  const standing = { failed: false, overBudget: false };
+  const standings: Standing[] = [];
   for (const id of context.flags.dryRun ? [] : ids) {
     if (context.signal.aborted) break;
-    await context.confirm({ ...(await runs.describeResume(id)), destructive: false });
+    const delivery = (await runs.deliveryOf(id)) ?? { folder: '', out: [] };
+    // The run may hold pools, so a baseline that has gone does not keep it from ending.
+    const baseline = await baselineOf(context, delivery).catch((error: unknown) => {
+      context.terminal.warn(`The baseline of run ${id} cannot be used. ${messageOf(error)}`);
+      return null;
+    });
+    const { title, details } = await runs.describeResume(id);
+    await context.confirm({
+      title,
+      details: [...details, ...describeDelivery(delivery)],
+      destructive: false,
+    });
     const view = await follow(context, runs, () => runs.resume(id));
     if (!view) continue;
-    context.terminal.err((width) => drawRun(view, width));
-    operations.push(...(await runs.records(id)));
-    standing.failed ||= standingOf(view).failed;
-    standing.overBudget ||= standingOf(view).overBudget;
+    const { results, standing } = await deliver(context, engine, view, { delivery, baseline });
+    context.terminal.err((width) => drawResults(view, results, width));
+    operations.push(...results.operations);
+    standings.push(standing);
   }
-  return { runs: ids, operations, exitCode: gateExitCode(standing) };
+  const judged = standings.flatMap(({ verdict }) => (verdict ? [{ verdict }] : []));
+  const exitCode = gateExitCode({
+    failed: standings.some(({ failed }) => failed),
+    overBudget: standings.some(({ overBudget }) => overBudget),
+    verdict: judged.length > 0 ? gravest(judged) : undefined,
+  });
+  return { runs: ids, operations, exitCode };
 }

@@ -14,9 +14,18 @@ import {
   type Verdict,
 } from './comparison';
 import { differencesBetween, unlikeWarning } from './differences';
-import { CLOCKS, groupBy, groupName, isMeasured, stepOf, variantsOf, type ClockName } from './groups';
-import { ratioOf, type Ratio } from './ratio';
-import { samplesOf, type Samples } from './samples';
+import {
+  CLOCK_LABELS,
+  CLOCKS,
+  groupBy,
+  groupName,
+  isMeasured,
+  stepOf,
+  variantsOf,
+  type ClockName,
+} from './groups';
+import { ratioOf, type Interval, type Ratio } from './ratio';
+import { repetitionsOf, samplesOf, type Samples } from './samples';
 
 /** One side of a comparison. */
 export interface ResultSet {
@@ -24,7 +33,7 @@ export interface ResultSet {
   records: OperationRecord[];
 }
 
-function verdictFor([low, high]: [number, number], threshold: number): Verdict {
+function verdictFor([low, high]: Interval, threshold: number): Verdict {
   const limit = 1 + threshold;
   if (low > limit) return 'slower';
   if (high < 1 / limit) return 'faster';
@@ -38,20 +47,21 @@ function failureShare(records: readonly OperationRecord[]): number {
 
 function judge(
   ratio: Ratio | null,
-  facts: { fewest: number; failuresRose: boolean; threshold: number },
+  facts: { fewest: number; sideBySide: boolean; failuresRose: boolean; threshold: number },
 ): Pick<Comparison, 'verdict' | 'reason'> {
   const open = (reason: string) => ({ verdict: 'inconclusive' as const, reason });
-  if (!ratio?.interval || !ratio.sampling || facts.fewest < FEWEST_SAMPLES) {
+  if (!ratio?.intervals || facts.fewest < FEWEST_SAMPLES) {
+    const together = facts.sideBySide ? ' The operations of one repetition count once.' : '';
     return open(
-      `Each side needs ${FEWEST_SAMPLES} repetitions, and one has ${facts.fewest}. Repeat it more.`,
+      `Each side needs ${FEWEST_SAMPLES} repetitions, and one has ${facts.fewest}.${together} Repeat it more.`,
     );
   }
-  const verdict = verdictFor(ratio.interval, facts.threshold);
+  const verdict = verdictFor(ratio.intervals.stated, facts.threshold);
   if (verdict !== 'slower' && facts.failuresRose) return open('More operations failed than in the baseline.');
   if (verdict !== 'inconclusive') return { verdict, reason: null };
-  return verdictFor(ratio.sampling, facts.threshold) === 'inconclusive'
+  return verdictFor(ratio.intervals.sampling, facts.threshold) === 'inconclusive'
     ? open('The interval crosses the threshold. More repetitions narrow it.')
-    : open('The times were measured too coarsely to tell, and more repetitions will not help.');
+    : open('Some times were measured too coarsely to tell. Measure both sides the same way.');
 }
 
 function sideOf({ spans, failed }: Samples): ComparedSide {
@@ -64,7 +74,7 @@ function compareClock(
   { group, clock, threshold }: { group: string; clock: ClockName; threshold: number },
   before: OperationRecord[],
   after: OperationRecord[],
-): Comparison | 'one-sided' | null {
+): { comparison: Comparison; coarse: boolean } | 'one-sided' | null {
   const [baseline, candidate] = [samplesOf(before, clock), samplesOf(after, clock)];
   if (!baseline.applicable && !candidate.applicable) return null;
   // A tool that has no such clock is not a gap in the evidence; a side that failed, or never got there, is.
@@ -73,16 +83,21 @@ function compareClock(
   if (lacks(baseline, before) || lacks(candidate, after)) return 'one-sided';
   const ratio = ratioOf(baseline.spans, candidate.spans);
   const fewest = Math.min(baseline.spans.length, candidate.spans.length);
-  return {
+  const sideBySide = [before, after].some((records) => repetitionsOf(records).length < records.length);
+  const failuresRose = failureShare(after) > failureShare(before);
+  const judged = judge(ratio, { fewest, sideBySide, threshold, failuresRose });
+  const worst = ratio?.intervals && verdictFor(ratio.intervals.worst, threshold);
+  const comparison = {
     group,
     clock,
     baseline: sideOf(baseline),
     candidate: sideOf(candidate),
     ratio: ratio?.ratio ?? null,
-    low: ratio?.interval?.[0] ?? null,
-    high: ratio?.interval?.[1] ?? null,
-    ...judge(ratio, { fewest, threshold, failuresRose: failureShare(after) > failureShare(before) }),
+    low: ratio?.intervals?.stated[0] ?? null,
+    high: ratio?.intervals?.stated[1] ?? null,
+    ...judged,
   };
+  return { comparison, coarse: judged.verdict !== 'inconclusive' && judged.verdict !== worst };
 }
 
 /** Whether the set is from the sandbox. Throws if it is empty, or holds both kinds. */
@@ -117,12 +132,16 @@ export function compare(
 
   const comparisons: Comparison[] = [];
   const oneSided = new Set<string>();
+  const coarse: string[] = [];
   for (const group of names) {
     for (const clock of CLOCKS) {
       const sides = [beforeGroups.get(group) ?? [], afterGroups.get(group) ?? []] as const;
       const compared = compareClock({ group, clock, threshold }, ...sides);
       if (compared === 'one-sided') oneSided.add(group);
-      else if (compared) comparisons.push(compared);
+      else if (compared) {
+        comparisons.push(compared.comparison);
+        if (compared.coarse) coarse.push(`${group} (${CLOCK_LABELS[clock].toLowerCase()})`);
+      }
     }
   }
   const groups = [...groupBy(comparisons, ({ group }) => group)].map(([group, clocks]) => ({
@@ -143,6 +162,8 @@ export function compare(
     unmatched.length > 0 &&
       `Only one side has ${listOf(unmatched.map((group) => `"${group}"`))}.${byVariant ? ' Name one variant as RUN:VARIANT.' : ''}`,
     oneSided.size > 0 && `Only one side has both clocks for ${listOf([...oneSided])}, so one is left out.`,
+    coarse.length > 0 &&
+      `The bounds on the times of ${listOf(coarse)} are wide enough to hide a change or to feign one. The verdict takes both sides to err alike.`,
     failureShare(after) > failureShare(before) &&
       `Failures rose: ${failures(after)} operations, against ${failures(before)} in the baseline.`,
   ].filter((warning) => typeof warning === 'string');

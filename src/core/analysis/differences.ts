@@ -5,6 +5,9 @@ import type { Difference } from './comparison';
 import { groupBy, stepOf } from './groups';
 import { repetitionsOf } from './samples';
 
+/** What a record calls a cloud that its file does not name. */
+export const UNNAMED_CLOUD = 'The cloud';
+
 type Reader = (record: OperationRecord) => unknown;
 
 const option =
@@ -15,7 +18,7 @@ const option =
 /** What a comparison must hold equal. Null is unknown, which differs from nothing. */
 const TRAITS: Record<string, Reader> = {
   cluster: ({ cluster, origin }) => (origin === 'imported' ? null : cluster),
-  cloud: ({ cloud }) => cloud,
+  cloud: ({ cloud }) => (cloud === UNNAMED_CLOUD ? null : cloud),
   region: ({ region }) => region?.toLowerCase(),
   size: ({ size }) => size?.toLowerCase(),
   'Kubernetes version': ({ kubernetesVersion }) => kubernetesVersion,

@@ -5,11 +5,21 @@ import type { RunTag } from '../timing/record';
 import type { RunSpec } from './run-plan';
 import type { Leftover } from './run-view';
 
+/** What is to be done with a run's results, kept so that a resumed run ends as the first attempt would have. */
+export interface Delivery {
+  /** Where relative paths start. */
+  folder: string;
+  baseline?: string;
+  threshold?: number;
+  out: string[];
+}
+
 export interface RunHeader extends RunSpec {
   at: Instant;
   /** Names the run of the sandbox that it was made in; null for a real cloud. */
   sandbox: string | null;
   warnings: string[];
+  delivery?: Delivery;
 }
 
 export interface PoolAddress {

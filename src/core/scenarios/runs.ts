@@ -8,7 +8,7 @@ import { listOf, plural, sameName } from '../text';
 import type { OperationRecord } from '../timing/record';
 import { cleanUpByTag, cleanUpRun, distinct, type CleanupPlan, type CleanupResult } from './cleanup';
 import { runOf } from './marks';
-import { RunState, type RunEvent, type RunStore } from './run-log';
+import { RunState, type Delivery, type RunEvent, type RunStore } from './run-log';
 import type { RunPlan } from './run-plan';
 import { planRun, type RunPlanOptions } from './run-planner';
 import { RunSession } from './run-session';
@@ -49,9 +49,23 @@ export class Runs {
   }
 
   /** Resolves once the run is on disk. Rejects, with nothing sent, if it cannot be saved. */
-  async start({ id, name, repeat, naming, courses, options, warnings }: RunPlan): Promise<RunningRun> {
+  async start(
+    { id, name, repeat, naming, courses, options, warnings }: RunPlan,
+    delivery?: Delivery,
+  ): Promise<RunningRun> {
     const { clock, sandbox } = this.operations.services;
-    const header = { id, name, repeat, naming, courses, options, warnings, at: clock.now(), sandbox };
+    const header = {
+      id,
+      name,
+      repeat,
+      naming,
+      courses,
+      options,
+      warnings,
+      at: clock.now(),
+      sandbox,
+      delivery,
+    };
     return this.write(new RunState(header), await this.store.create(header), conductRun);
   }
 
@@ -79,6 +93,10 @@ export class Runs {
       title: `Resume the run of ${name} begun at ${startedAt}`,
       details: [`Cluster: ${listOf(clusters)}${sandbox ? ' (sandbox)' : ''}`, rest, ...held],
     };
+  }
+
+  async deliveryOf(id: string): Promise<Delivery | undefined> {
+    return (await this.follow(id)).state.header.delivery;
   }
 
   /** Sends nothing new, waits until the cloud has done with each pool, and deletes them. */

@@ -30,7 +30,8 @@ export function listingOf({ state, live, mine, reachable }: FollowedRun): RunLis
     status: state.end?.outcome ?? (live ? going : 'interrupted'),
     mine,
     resumable: !live && !state.end && reachable,
-    leftovers: live && !state.end ? [] : [...state.held.values()],
+    // A sandbox's pools cost nothing and go with it, and only its own engine could delete them.
+    leftovers: (live && !state.end) || (sandbox !== null && !reachable) ? [] : [...state.held.values()],
   };
 }
 

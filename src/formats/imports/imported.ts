@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { z, type ZodType } from 'zod';
+import { UNNAMED_CLOUD } from '../../core/analysis/differences';
 import { invalid } from '../../core/errors';
 import type { Change, OperationKind } from '../../core/pools/change';
 import { blankReading, bottleneckOf, stoppedReading } from '../../core/timing/reading';
@@ -37,12 +38,12 @@ export const timestamp = z.string().transform((text, context) => {
   return z.NEVER;
 });
 
-export function checked<T>(schema: ZodType<T>, { value, line }: Located): T {
+export function checked<T>(schema: ZodType<T>, { value, line, file }: Located): T {
   const parsed = schema.safeParse(value, { error: wordIssue, reportInput: true });
   if (parsed.success) return parsed.data;
   const { path, message } = schemaProblems(parsed.error.issues)[0] ?? { path: [], message: '' };
   throw invalid(
-    `The result that begins on line ${line} cannot be read${path.length > 1 ? `, at ${path.join('.')}` : ''}: ${message}`,
+    `The result that begins on line ${line}${file === undefined ? '' : ` of ${file}`} cannot be read${path.length > 1 ? `, at ${path.join('.')}` : ''}: ${message}`,
   );
 }
 
@@ -52,7 +53,7 @@ export function polled(reported: number, interval: number): ClockReading {
 }
 
 export function ourCloud(name: string | null): string {
-  return CLOUD_NAMES.find(([theirs]) => theirs === name?.toLowerCase())?.[1] ?? name ?? 'The cloud';
+  return CLOUD_NAMES.find(([theirs]) => theirs === name?.toLowerCase())?.[1] ?? name ?? UNNAMED_CLOUD;
 }
 
 function requestOf(kind: OperationKind, pool: string, to: number | null): Change {

@@ -4,6 +4,8 @@ import { tooDeep, type Limits } from '../decoding';
 export interface Located {
   value: unknown;
   line: number;
+  /** Where several are read together. */
+  file?: string;
 }
 
 function endOfString(text: string, opening: number): number {

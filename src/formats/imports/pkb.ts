@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { groupBy, totalSeconds } from '../../core/analysis/groups';
 import type { OperationKind } from '../../core/pools/change';
 import { isoTime } from '../../core/time/clock';
 import { blankReading } from '../../core/timing/reading';
@@ -19,6 +20,7 @@ import type { Located } from './json-values';
 
 /** It asks every 5 s, and each asking starts a command line that takes up to 2 s. */
 const POLL_SECONDS = 7;
+const RUN_PREFIX = 'pkb-';
 const MOST_FAILED = 1000;
 const METRIC =
   /^([A-Za-z]+)_(?:NodePool|Cluster)?(Create|Delete|Upgrade|Update|Scale)(Up|Down)?_(InitiationLatency|EndToEndLatency|NodeReadinessLatency|FailedOps)$/;
@@ -107,11 +109,29 @@ function recordOf(
       nodeImage: given.node_image,
       ...(run === null || given.poolwatch_origin
         ? {}
-        : { run: { id: `pkb-${run}`, step, repetition, variant: null } }),
+        : { run: { id: `${RUN_PREFIX}${run}`, step, repetition, variant: null } }),
       ...provenanceSchema.parse(given),
     },
     [run, step, repetition, ordinal],
   );
+}
+
+/** Operations of one run are one repetition only if they ran side by side: one begun after all have ended is another. */
+function numberRepetitions(records: OperationRecord[]): void {
+  const own = records.filter(({ run }) => run?.id.startsWith(RUN_PREFIX));
+  for (const members of groupBy(own, ({ run }) => JSON.stringify([run?.id, run?.step])).values()) {
+    let repetition = 0;
+    for (const batch of groupBy(members, ({ run }) => String(run?.repetition)).values()) {
+      let ended = -Infinity;
+      for (const record of batch.toSorted((a, b) => a.startedAt.localeCompare(b.startedAt))) {
+        const [started, lasted] = [Date.parse(record.startedAt) / 1000, totalSeconds(record)];
+        // A failure has no times of its own, so it belongs with those before it.
+        if (ended === -Infinity || (lasted !== null && started > ended)) repetition++;
+        ended = Math.max(ended, started + (lasted ?? 0));
+        if (record.run) record.run.repetition = repetition;
+      }
+    }
+  }
 }
 
 /** The latencies of single operations, and the count of those that failed. Its own summaries are left out. */
@@ -162,5 +182,6 @@ export function readPkb(values: Located[]): Reading {
     const length = Math.min(MOST_FAILED, gathered.times.FailedOps ?? 1);
     return Array.from({ length }, (_, ordinal) => recordOf(gathered, ordinal));
   });
+  numberRepetitions(records);
   return { records, ignored };
 }

@@ -117,43 +117,47 @@ function clocksOf(
   return { controlPlane, nodes, warnings };
 }
 
-/** The steps of one progressive scale are a record each, and together one repetition. */
-function chainer() {
-  const last = new Map<string, { record: OperationRecord; step: string; ended: number }>();
-  return (
-    record: OperationRecord,
-    step: string,
-    facts: { run: string | null; duration: number; stepwise: boolean },
-  ) => {
-    const key = JSON.stringify([facts.run?.trim().toLowerCase(), record.cluster, record.pool]);
-    const started = Date.parse(record.startedAt) / 1000;
+interface Entry {
+  record: OperationRecord;
+  /** Null unless it is a scale that Telescope made. */
+  step: string | null;
+  run: string | null;
+  duration: number;
+  stepwise: boolean;
+}
+
+/** The steps of one progressive scale are a record each, collected in any order, and together one repetition. */
+function chained(entries: Entry[]): OperationRecord[] {
+  const last = new Map<string, Entry>();
+  const started = ({ record }: Entry) => Date.parse(record.startedAt) / 1000;
+  for (const entry of entries.toSorted((a, b) => started(a) - started(b))) {
+    const { record, step } = entry;
+    if (step === null) continue;
+    const key = JSON.stringify([entry.run?.trim().toLowerCase(), record.cluster, record.pool]);
     const before = last.get(key);
     const follows =
-      facts.stepwise &&
+      entry.stepwise &&
       before?.step === step &&
       before.record.to === record.from &&
-      started - before.ended < NEXT_STEP_SECONDS;
-    const run = (follows ? before.record.run : undefined) ?? {
-      id: `telescope-${record.id}`,
-      step,
-      repetition: 1,
-      variant: null,
-    };
-    last.set(key, { record: { ...record, run }, step, ended: started + facts.duration });
-    return { ...record, run };
-  };
+      started(entry) - started(before) - before.duration < NEXT_STEP_SECONDS;
+    record.run = follows
+      ? before.record.run
+      : { id: `telescope-${record.id}`, step, repetition: 1, variant: null };
+    last.set(key, entry);
+  }
+  return entries.map(({ record }) => record);
 }
 
 /** Its file for one operation, or the lines that `collect` writes; with either spelling of names and fields. */
 export function readTelescope(values: Located[]): Reading {
-  const reading: Reading = { records: [], ignored: [] };
-  const chain = chainer();
+  const ignored: string[] = [];
+  const entries = new Map<string, Entry>();
   for (const located of values) {
     const { operation_info: raw, region, run_id: run, timestamp: collected } = checked(row, located);
     const names = [raw.canonical_name, raw.name].filter((name) => typeof name === 'string');
     const kind = names.map((name) => KINDS.get(name)).find(Boolean);
     if (!kind) {
-      reading.ignored.push(names[0] ?? 'an operation with no name');
+      ignored.push(names[0] ?? 'an operation with no name');
       continue;
     }
     const value = {
@@ -163,7 +167,7 @@ export function readTelescope(values: Located[]): Reading {
       success: raw.success ?? raw.succeeded,
       metadata: embedded(raw.metadata ?? raw.data) ?? {},
     };
-    const parsed = checked(info, { value, line: located.line });
+    const parsed = checked(info, { ...located, value });
     const { metadata, duration } = parsed;
     const { nodes, ...clocks } = clocksOf(kind, parsed);
     const to = kind === 'delete' ? 0 : (metadata.target_count ?? metadata.node_count);
@@ -190,9 +194,10 @@ export function readTelescope(values: Located[]): Reading {
     const step =
       names.map((name) => DIRECTIONS[name]).find((name) => typeof name === 'string') ?? motionOf(record);
     const ownScale = kind === 'scale' && metadata.poolwatch_id === undefined;
-    reading.records.push(
-      ownScale ? chain(record, step, { run, duration, stepwise: metadata.target_count !== null }) : record,
-    );
+    const stepwise = metadata.target_count !== null;
+    // A row that was collected says more than the operation's own file: its region and its run.
+    if (!entries.get(record.id)?.run)
+      entries.set(record.id, { record, step: ownScale ? step : null, run, duration, stepwise });
   }
-  return reading;
+  return { records: chained([...entries.values()]), ignored };
 }

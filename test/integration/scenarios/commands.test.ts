@@ -91,19 +91,26 @@ describe('run', () => {
     expect([code, json.deleted.length, poolsLeft()]).toEqual([0, 2, []]);
   });
 
-  it('resumes after a kill, once confirmed, and makes each change once', async () => {
+  it('resumes after a kill, once confirmed, makes each change once, and keeps its baseline and files', async () => {
     save('s.poolwatch.yaml', 'cluster: bench\nsteps: [create: {count: 1}, scale: {count: 2}, delete]');
-    const { child, done } = cli.start(RUN.split(' '));
+    save('base.json', JSON.stringify(recordOf({ sandbox: true })));
+    const { child, done } = cli.start(
+      `${RUN} --baseline base.json --threshold 25% --out out.json`.split(' '),
+    );
     await vi.waitFor(() => expect(poolsLeft()).toHaveLength(1), { timeout: 120_000, interval: 10 });
     child.kill('SIGKILL');
     await done;
     expect((await run('resume --sandbox')).code).toBe(2);
     const { code, json } = await run('resume --sandbox --yes --json');
     expect([code, json.operations.map(({ kind }) => kind), poolsLeft()]).toEqual([
-      0,
+      4,
       ['create', 'scale', 'delete'],
       [],
     ]);
+    expect(JSON.parse(readFileSync(join(cli.folder, 'out.json'), 'utf8'))).toMatchObject({
+      status: 'succeeded',
+      baseline: { baseline: 'base.json', threshold: 0.25 },
+    });
     expect(sandbox.log.writes.filter(({ operation }) => operation)).toHaveLength(3);
   });
 });
@@ -125,6 +132,40 @@ describe('result files', () => {
       expect.stringMatching(/baseline +▆█▆·.*candidate +·+▆█▆.*Nodes are 40% slower/s),
     ]);
     expect((await compare('--threshold', '50%')).code).toBe(0);
+  });
+
+  it("a folder of Telescope's files is one set, with each progressive scale one sample", async () => {
+    for (const [folder, ready] of [
+      ['before', 50],
+      ['after', 80],
+    ] as const) {
+      mkdirSync(join(cli.folder, folder));
+      save(`${folder}/notes.json`, '{"by": "me"}');
+      for (let index = 0; index < 10; index++) {
+        const [hour, step] = [Math.floor(index / 2), index % 2];
+        const metadata = {
+          current_count: step,
+          target_count: step + 1,
+          command_execution_time: 60.1,
+          node_readiness_time: ready,
+        };
+        const info = {
+          name: 'scale_up',
+          start_timestamp: `2026-01-05T0${hour}:0${step * 2}:00Z`,
+          duration: 90,
+          success: true,
+          metadata,
+        };
+        save(`${folder}/${9 - index}.json`, JSON.stringify({ operation_info: info }));
+      }
+    }
+    const { code, json } = await run('compare before after --json');
+    expect([code, json.comparisons]).toMatchObject([
+      3,
+      [{ verdict: 'same', baseline: { n: 5 } }, { verdict: 'slower' }],
+    ]);
+    save('after/3.json', '{');
+    expect((await run('import after --json')).json.error.message).toMatch(/after: 3.json: .*never ends/);
   });
 
   it('importing twice adds nothing, and a bad file adds nothing of the others', async () => {

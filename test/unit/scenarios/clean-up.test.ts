@@ -1,6 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { roundsOf } from '../../../src/core/scenarios/run-plan';
+import { runsOf } from '../../../src/engine/runs';
 import { MemoryLogStore } from '../../support/memory-store';
+import { simulate } from '../../support/simulation';
 import { AKS, CLOUDS, simulateRuns } from './fixtures';
 
 const lifecycle = (cluster) => `cluster: ${cluster}
@@ -123,6 +125,26 @@ describe('leftovers', () => {
     expect(view.leftovers).toMatchObject([{ reason: expect.stringContaining('is not tagged') }]);
     expect((await cleanUp(sim, runs)).leftovers).toHaveLength(1);
     expect(sim.sandbox.log.writes.filter(({ method }) => method === 'DELETE')).toEqual([]);
+  });
+
+  it("of a sandbox are nobody's concern once it has stopped", async () => {
+    const sim = simulateRuns();
+    const { id } = await sim.start(twice);
+    await sim.advance(30);
+    sim.kill();
+    expect(await sim.newProcess().list()).toMatchObject([{ id, leftovers: [{}] }]);
+    const later = runsOf(simulate({ seed: 99 }).engine, sim.store);
+    expect(await later.list()).toMatchObject([{ id, leftovers: [], resumable: false }]);
+    expect(await later.leftovers()).toEqual([]);
+  });
+
+  it.each(['forbidden', 'answer-lost'])('do not come from a create that meets the fault %s', async (type) => {
+    const sim = simulateRuns({}, QUICK);
+    sim.control.inject({ type, method: 'PUT' });
+    const view = await sim.complete(twice);
+    await sim.advance(900);
+    expect([view.leftovers, sim.poolsLeft()]).toEqual([[], []]);
+    expect(view.progress.failed).toBe(type === 'forbidden' ? 1 : 0);
   });
 
   it('cannot come from a full disk: no pool is created unless its name is saved', async () => {

@@ -2,6 +2,7 @@ import { mersenne } from 'pure-rand/generator/mersenne';
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { describe, expect, it } from 'vitest';
 import { compare } from '../../../src/core/analysis/compare';
+import { UNNAMED_CLOUD } from '../../../src/core/analysis/differences';
 import { distributionOf } from '../../../src/core/analysis/distribution';
 import { gateExitCode } from '../../../src/core/analysis/gate';
 import { ratioOf } from '../../../src/core/analysis/ratio';
@@ -43,9 +44,9 @@ describe('a comparison', () => {
   it("gives Student's interval for equal variances", () => {
     const spans = (logs) =>
       logs.map((log) => ({ low: Math.exp(log), best: Math.exp(log), high: Math.exp(log) }));
-    const { ratio, interval } = ratioOf(spans([1, 2, 3, 4, 5]), spans([2, 3, 4, 5, 6]));
+    const { ratio, intervals } = ratioOf(spans([1, 2, 3, 4, 5]), spans([2, 3, 4, 5, 6]));
     // A difference of 1, a standard error of 1, and t(0.975, 8) = 2.306.
-    expect([ratio, ...interval].map((value) => Math.log(value).toFixed(3))).toEqual([
+    expect([ratio, ...intervals.stated].map((value) => Math.log(value).toFixed(3))).toEqual([
       '1.000',
       '-1.306',
       '3.306',
@@ -94,16 +95,30 @@ describe('a comparison', () => {
     expect(compared(ten(), [...ten({}, 2), failedRecord()]).verdict).toBe('slower');
   });
 
-  it('concludes no more than 30 s polling can know', () => {
+  it('judges sides that were polled alike by their times, and says when the polling could matter', () => {
     const polled = (controlPlane) => ten({ controlPlane, width: 30 });
-    for (const reported of [60, 90]) {
-      const [clock] = compared(polled(60), polled(reported)).comparisons;
-      expect(clock).toMatchObject({
+    const coarse = expect.stringMatching(/scale up \(control plane\).* wide enough/);
+    for (const [before, after, verdict] of [
+      [90, 90, 'same'],
+      [30, 30, 'same'],
+      [60, 84, 'slower'],
+      [90, 60, 'faster'],
+    ]) {
+      const report = compared(polled(before), polled(after));
+      expect([verdicts(report)[0], report.warnings]).toEqual([verdict, [coarse]]);
+    }
+    expect(compared(polled(60), polled(120)).warnings).not.toContainEqual(coarse);
+  });
+
+  it("does not take one side's polling for a change", () => {
+    const [exact, polled] = [ten({ controlPlane: 62 }), ten({ controlPlane: 90, width: 30 })];
+    for (const report of [compared(exact, polled), compared(polled, exact)]) {
+      expect(report.comparisons[0]).toMatchObject({
         verdict: 'inconclusive',
         reason: expect.stringContaining('too coarsely'),
       });
     }
-    expect(verdicts(compared(polled(60), polled(120)))[0]).toBe('slower');
+    expect(verdicts(compared(exact, ten({ controlPlane: 120, width: 30 })))[0]).toBe('slower');
   });
 
   it('does not pass a candidate whose nodes could not be watched', () => {
@@ -127,7 +142,7 @@ describe('a comparison', () => {
   });
 
   it('warns when the sides differ in more than the thing tested', () => {
-    expect(compared(ten(), ten()).warnings).toEqual([]);
+    expect(compared(ten(), ten({ cloud: UNNAMED_CLOUD })).warnings).toEqual([]);
     expect(compared(ten(), ten({ region: 'westus3', size: 'Standard_D8ds_v5' })).warnings).toEqual([
       expect.stringMatching(/more than one thing.*region \(eastus2 against westus3\) and size/),
     ]);

@@ -183,6 +183,15 @@ describe('result files', () => {
     ]);
   });
 
+  it("count PerfKitBenchmarker's operations apart when one began after the others had ended", () => {
+    const rows = [0, 0, 600, 1200].map((later, pool) => ({
+      ...{ metric: 'ConcurrentOps_Create_EndToEndLatency', value: 60 + pool * 2, run_uri: 'r' },
+      ...{ timestamp: 1767607266 + later, labels: `|operation_name:p${pool}|` },
+    }));
+    const set = { label: 'pkb', records: parseResults(lines(...rows)).records };
+    expect(compare(set, set).comparisons[0].baseline.samples).toEqual([61, 64, 66]);
+  });
+
   it.each([
     ['an empty file', '', /empty/],
     ['other JSON', '{"a": 1}', /not results of/],
