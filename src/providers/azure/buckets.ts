@@ -11,6 +11,7 @@ const LIMITS = {
   'aks-clusters': [500, 1],
   'aks-other': [60, 1],
   'compute-status': [15_000, 5000 / 60],
+  'compute-operation': [45, 15 / 60],
   'compute-set-lists': [1080, 360 / 60],
   'compute-set-instances': [30, 10 / 60],
   'compute-set-read': [36, 12 / 60],

@@ -74,7 +74,7 @@ export function pollOperation(arm: Arm, calls: Caller, ref: ClusterRef, handle: 
   const { subscription } = groupPlace(ref);
   return poll(arm, calls, handle, {
     subscription,
-    status: [bucket('compute-status', subscription)],
+    status: [bucket('compute-status', subscription), bucket('compute-operation', fingerprint(handle))],
     resource: [bucket('compute-set-read', ref)],
   });
 }

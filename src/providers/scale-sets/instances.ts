@@ -5,11 +5,11 @@ import type { Machine, Pool } from '../../core/pools/pool';
 import { sameName } from '../../core/text';
 import type { Arm } from '../azure/arm';
 import { bucket } from '../azure/buckets';
-import { ifServed } from '../azure/errors';
+import { ifServed, nullIfMissing } from '../azure/errors';
 import { groupPlace, lastSegment } from '../azure/references';
 import { computeRequest, setRequest } from './requests';
 import { setOf } from './sets';
-import { instanceSchema, type Instance } from './wire';
+import { instanceSchema, instanceViewSchema, type Instance } from './wire';
 
 const WITH_STATES = '&$expand=instanceView';
 
@@ -68,40 +68,61 @@ function listInstances(arm: Arm, calls: Caller, pool: Pool, query = ''): Promise
   );
 }
 
-async function listMembers(arm: Arm, calls: Caller, pool: Pool): Promise<Instance[]> {
+/** Null where the list comes without states. */
+async function listMembers(arm: Arm, calls: Caller, pool: Pool): Promise<Machine[] | null> {
   const { id } = setOf(pool);
   const query = `${WITH_STATES}&$filter=${encodeURIComponent(`'virtualMachineScaleSet/id' eq '${id}'`)}`;
   const buckets = [bucket('compute-vm-lists', groupPlace(pool.cluster).subscription)];
   const found = await arm.list(
     calls,
     computeRequest(pool.cluster, 'virtualMachines', buckets, query),
-    instanceSchema,
+    // Each page is converted while the next is on its way.
+    instanceSchema.transform((vm) => ({
+      machine: machineOf(vm, pool),
+      hasStates: Boolean(vm.properties?.instanceView),
+      member: vm.properties?.virtualMachineScaleSet
+        ? sameName(vm.properties.virtualMachineScaleSet.id, id)
+        : null,
+    })),
   );
-  // These are the machines that a scale-in may delete, so the filter is not taken on trust.
-  return found.filter(({ properties }) => sameName(properties?.virtualMachineScaleSet?.id, id));
+  if (found.length > 0 && !found.some(({ hasStates }) => hasStates)) return null;
+  // These are the machines that a scale-in may delete, so a VM that names no set has to be in the set's own list.
+  const own = found.some(({ member }) => member === null) ? await listInstances(arm, calls, pool) : [];
+  const listed = new Set(own.map((vm) => machineOf(vm, pool).id.toLowerCase()));
+  return found
+    .filter(({ machine, member }) => member ?? listed.has(machine.id.toLowerCase()))
+    .map(({ machine }) => machine);
 }
 
 /** A VM that cannot be read keeps its thin entry, which has no power state and so reads as unknown. */
-async function readEachMember(arm: Arm, calls: Caller, pool: Pool): Promise<Instance[]> {
+async function readEachMember(arm: Arm, calls: Caller, pool: Pool): Promise<Machine[]> {
   const buckets = [bucket('compute-vm-reads', groupPlace(pool.cluster).subscription)];
   const limit = pLimit(Math.max(1, Math.floor(arm.host.settings().vmConcurrency) || 1));
-  const read = async (thin: Instance) => {
+  const read = async (thin: Instance): Promise<Instance> => {
     const path = `virtualMachines/${encodeURIComponent(thin.name ?? lastSegment(thin.id))}`;
     try {
-      return await arm.get(calls, computeRequest(pool.cluster, path, buckets, WITH_STATES), instanceSchema);
+      // The whole VM has its size too, which its instance view lacks.
+      const whole = await arm
+        .get(calls, computeRequest(pool.cluster, path, buckets, WITH_STATES), instanceSchema)
+        .catch(nullIfMissing);
+      if (whole?.properties?.instanceView) return whole;
+      const instanceView = await arm.get(
+        calls,
+        computeRequest(pool.cluster, `${path}/instanceView`, buckets),
+        instanceViewSchema,
+      );
+      return { ...thin, properties: { ...thin.properties, instanceView } };
     } catch (error) {
       if (error instanceof PoolwatchError && !hasKind(error, 'sign-in')) return thin;
       limit.clearQueue();
       throw error;
     }
   };
-  return limit.map(await listInstances(arm, calls, pool), read);
+  return limit.map(await listInstances(arm, calls, pool), async (thin) => machineOf(await read(thin), pool));
 }
 
 export async function listMachines(arm: Arm, calls: Caller, pool: Pool): Promise<Machine[]> {
-  const instances =
-    pool.orchestration === 'Flexible'
-      ? ((await ifServed(listMembers(arm, calls, pool))) ?? (await readEachMember(arm, calls, pool)))
-      : await listInstances(arm, calls, pool, WITH_STATES);
-  return instances.map((instance) => machineOf(instance, pool));
+  if (pool.orchestration === 'Flexible')
+    return (await ifServed(listMembers(arm, calls, pool))) ?? readEachMember(arm, calls, pool);
+  return (await listInstances(arm, calls, pool, WITH_STATES)).map((instance) => machineOf(instance, pool));
 }

@@ -33,6 +33,8 @@ export const scaleSetSchema = z.object({
     .nullish(),
 });
 
+export const instanceViewSchema = z.object({ statuses: z.array(z.object({ code: text })).nullish() });
+
 export const instanceSchema = z.object({
   id: z.string(),
   name: text,
@@ -43,7 +45,7 @@ export const instanceSchema = z.object({
       provisioningState: text,
       hardwareProfile: z.object({ vmSize: text }).nullish(),
       virtualMachineScaleSet: z.object({ id: text }).nullish(),
-      instanceView: z.object({ statuses: z.array(z.object({ code: text })).nullish() }).nullish(),
+      instanceView: instanceViewSchema.nullish(),
     })
     .nullish(),
 });

@@ -1,4 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { createScaleSetProvider } from '../../../src/providers/scale-sets/provider';
+import { answering, directCalls, hostOver } from '../../support/replay';
 import { cloudWrites, expectAccurate, poolOf, SETS, setsWith, start, withProvider } from './support';
 
 const scale = (count) => ({ action: 'scale', pool: 'work', count });
@@ -133,6 +135,40 @@ describe('the status of a Flexible set', () => {
     sim.control.inject({ type: 'forbidden', path: 'Compute/virtualMachines/' });
     const conditions = (await machinesOf(sim)).map(({ condition }) => condition).sort();
     expect(conditions).toEqual([...Array(11).fill('running'), 'unknown']);
+  });
+
+  describe('from a server that leaves things out', () => {
+    const group = '/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute';
+    const set = {
+      id: `${group}/virtualMachineScaleSets/work`,
+      name: 'work',
+      properties: { orchestrationMode: 'Flexible' },
+    };
+    const instanceView = {
+      statuses: [{ code: 'ProvisioningState/succeeded' }, { code: 'PowerState/running' }],
+    };
+    const vm = (name, properties?) => ({ id: `${group}/virtualMachines/${name}`, name, properties });
+
+    it.each([
+      ['the set of each VM', [vm('ours', { instanceView }), vm('bastion', { instanceView })]],
+      ['the states', [vm('ours', { virtualMachineScaleSet: { id: set.id } })]],
+    ])('%s', async (_name, listed) => {
+      const bodies = {
+        '/virtualMachineScaleSets': { value: [set] },
+        '/virtualMachines': { value: listed },
+        '/virtualMachineScaleSets/work/virtualMachines': { value: [vm('ours')] },
+        '/virtualMachines/ours/instanceView': instanceView,
+      };
+      const transport = answering(({ url }) => {
+        const body = bodies[new URL(url).pathname.slice(group.length)];
+        return body ? { body } : { status: 404 };
+      });
+      const provider = createScaleSetProvider(hostOver(transport));
+      const [pool] = await provider.pools(directCalls, 'vmss:s/g');
+      expect(await provider.machines(directCalls, pool)).toMatchObject([
+        { id: 'ours', condition: 'running' },
+      ]);
+    });
   });
 
   it('needs no sku, without which it cannot be scaled', async () => {

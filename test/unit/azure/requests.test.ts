@@ -188,7 +188,7 @@ describe('a Flexible scale set', () => {
   const vm = (name, owner = set.id) => ({
     id: `${GROUP}/virtualMachines/${name}`,
     name,
-    properties: { virtualMachineScaleSet: { id: owner } },
+    properties: { virtualMachineScaleSet: { id: owner }, instanceView: {} },
   });
   const poolOf = async () =>
     (await createScaleSetProvider(hostOver(listing(set))).pools(calls, 'vmss:s/g'))[0];
