@@ -14,7 +14,7 @@ import { clusterPlace } from '../azure/references';
 import { fingerprint } from '../fields';
 import { readManagedCluster } from './clusters';
 import { listPools, propertiesOf } from './pools';
-import { aksRequest, PREVIEW_VERSION } from './requests';
+import { aksRequest, PREVIEW_VERSION, STATUS_VERSION } from './requests';
 
 /** An operation does not say what it does, but the state of its resource does while it runs. */
 const KINDS = new Map<string | null | undefined, OperationKind>([
@@ -27,7 +27,38 @@ const KINDS = new Map<string | null | undefined, OperationKind>([
   ['Updating', 'update'],
 ]);
 
-export function pollOperation(
+/**
+ * An operation that was looked up has whole seconds, but the address at which its sender polls has the fractions.
+ * Azure signs that address and may refuse one built here, so any failure leaves the status as it is.
+ */
+async function withFractions(
+  arm: Arm,
+  calls: Caller,
+  ref: ClusterRef,
+  handle: Json,
+  coarse: OperationStatus,
+): Promise<OperationStatus> {
+  const id = /\/managedClusters\/[^?]+\/operations\/([\w-]+)\?/.exec(JSON.stringify(handle))?.[1];
+  if (id === undefined) return coarse;
+  const { subscription } = clusterPlace(ref);
+  try {
+    const region = encodeURIComponent((await readManagedCluster(arm, calls, ref)).location ?? '');
+    const url = `/subscriptions/${subscription}/providers/Microsoft.ContainerService/locations/${region}/operations/${id}?api-version=${STATUS_VERSION}`;
+    const request = {
+      url,
+      subscription,
+      subject: 'the operation',
+      buckets: [bucket('aks-status', subscription)],
+    };
+    const fine = statusOf(await arm.get(calls, request, operationSchema));
+    return fine.state === coarse.state && fine.serverSeconds !== undefined ? fine : coarse;
+  } catch (error) {
+    if (error instanceof PoolwatchError) return coarse;
+    throw error;
+  }
+}
+
+export async function pollOperation(
   arm: Arm,
   calls: Caller,
   ref: ClusterRef,
@@ -39,7 +70,8 @@ export function pollOperation(
     status: [bucket('aks-status', subscription)],
     resource: [bucket('aks-other', subscription)],
   };
-  return poll(arm, calls, handle, limits);
+  const status = await poll(arm, calls, handle, limits);
+  return status.serverResolution === undefined ? status : withFractions(arm, calls, ref, handle, status);
 }
 
 async function stateOf(

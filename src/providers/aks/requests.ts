@@ -7,6 +7,8 @@ import { clusterPlace } from '../azure/references';
 export const API_VERSION = '2026-04-01';
 /** Only previews list a resource's operations or know blue-green upgrades. */
 export const PREVIEW_VERSION = '2025-09-02-preview';
+/** The version in the polling URLs that AKS hands out. */
+export const STATUS_VERSION = '2025-03-01';
 
 /** A call to a cluster, or with `pool` to one of its pools; `beneath` continues the path. */
 export function aksRequest(

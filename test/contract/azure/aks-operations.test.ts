@@ -279,6 +279,17 @@ describe('an AKS operation in trouble', () => {
     },
   );
 
+  it('times a lost answer to a fraction of a second, or to whole ones where that is refused', async () => {
+    const widthWith = async (...faults) => {
+      const sim = aksWith(POOLS, {}, { faults: [{ type: 'answer-lost', service: 'azure' }, ...faults] });
+      const { state, low, high } = (await sim.perform(AKS, scale(5))).controlPlane;
+      expect(state).toBe('done');
+      return high - low;
+    };
+    expect(await widthWith()).toBeLessThan(0.25);
+    expect(await widthWith({ type: 'forbidden', path: '/locations/', seconds: 1e6 })).toBeGreaterThan(0.25);
+  });
+
   it('waits out a busy cluster and throttling on neither clock', async () => {
     const sim = aksWith(POOLS, {}, { faults: [{ type: 'throttled', method: 'PUT', retryAfterSeconds: 7 }] });
     sim.control.scale('c', 'work', 4);
