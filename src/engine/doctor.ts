@@ -57,18 +57,29 @@ async function attempt(name: string, work: () => Promise<Check[]>, signal?: Abor
   }
 }
 
+function checkOf(right: Right, held: boolean): Check {
+  const { name, use, grant } = RIGHTS[right];
+  if (held) return { name, status: 'ok', detail: `Allowed, for ${use}.` };
+  return {
+    name,
+    status: right === 'watch-nodes' ? 'failed' : 'warning',
+    detail: `Not allowed; it is needed for ${use}.`,
+    fix: `Bind a ClusterRole that grants ${grant}.`,
+  };
+}
+
 async function rightsChecks(kube: KubeCluster): Promise<Check[]> {
-  const held = await kube.rights();
-  return (Object.keys(RIGHTS) as Right[]).map((right) => {
-    const { name, use, grant } = RIGHTS[right];
-    if (held[right]) return { name, status: 'ok', detail: `Allowed, for ${use}.` };
-    return {
-      name,
-      status: right === 'watch-nodes' ? 'failed' : 'warning',
-      detail: `Not allowed; it is needed for ${use}.`,
-      fix: `Bind a ClusterRole that grants ${grant}.`,
-    };
+  const held = await kube.rights().catch((error: unknown) => {
+    if (hasKind(error, 'not-found', 'forbidden', 'refused')) return null;
+    throw error;
   });
+  if (!held) {
+    const detail = 'The API server does not say which rights this user has.';
+    return [
+      { name: 'Kubernetes rights', status: 'warning', detail, fix: 'Ask with "kubectl auth can-i --list".' },
+    ];
+  }
+  return (Object.keys(RIGHTS) as Right[]).map((right) => checkOf(right, held[right]));
 }
 
 async function kubernetesChecks(
@@ -84,16 +95,18 @@ async function kubernetesChecks(
     return [{ name, status: 'warning', detail, fix: 'Name the kubeconfig context that its machines join.' }];
   }
   let detail = `${kube.server} answers`;
+  let denied: Check[] = [];
   try {
     const watch = await kube.watchNodes({ changes: () => undefined }, { precise: false, signal });
     detail += `, with ${plural(watch.items().length, 'node')}`;
     watch.close();
   } catch (error) {
-    // The rights below say what is missing.
     if (!hasKind(error, 'forbidden')) throw error;
+    denied = [checkOf('watch-nodes', false)];
   }
   const rights = await attempt('Kubernetes rights', () => rightsChecks(kube), signal);
-  return [{ name, status: 'ok', detail: `${detail}.` }, ...rights];
+  const others = rights.filter((right) => right.name !== denied[0]?.name);
+  return [{ name, status: 'ok', detail: `${detail}.` }, ...denied, ...others];
 }
 
 /** Who is signed in, what is reachable and which rights are missing, with the fix for each. It changes nothing. */

@@ -5,6 +5,7 @@ import type { Check } from '../../core/pools/provider';
 import { listOf } from '../../core/text';
 import type { Arm } from './arm';
 import { cloudOf } from './clouds';
+import { ifServed } from './errors';
 import { parseJson } from './http-client';
 import type { Place } from './references';
 
@@ -41,7 +42,9 @@ function holderOf(token: string): string | undefined {
 async function rightsChecks(arm: Arm, calls: Caller, place: Place, needs: Need[]): Promise<Check[]> {
   const url = `${place.path}/providers/Microsoft.Authorization/permissions?api-version=2022-04-01`;
   const request = { url, subscription: place.subscription, subject: `your rights on ${place.name}` };
-  const permissions = await arm.list(calls, request, permissionSchema);
+  const permissions = await ifServed(arm.list(calls, request, permissionSchema));
+  if (!permissions)
+    throw new PoolwatchError('refused', `Azure does not say which rights you have on ${place.name}.`);
   const granted = (action: string) =>
     permissions.some(({ actions, notActions }) => covers(actions, action) && !covers(notActions, action));
   return needs.map(({ name, actions, role, essential }) => {

@@ -59,7 +59,9 @@ async function tokenOf(
     return { value: token.token, expiresAt: token.expiresOnTimestamp / 1000 };
   } catch (error) {
     const secret = host.env.AZURE_CLIENT_SECRET;
-    const [line = ''] = messageOf(error).split(/[\r\n]/);
+    const [first = ''] = messageOf(error).split(/[\r\n]/);
+    // The library wraps Entra's own sentence in timestamps and trace ids.
+    const line = /AADSTS\d+:.*?(?=(?: -)? (?:Correlation|Trace) ID:|$)/.exec(first)?.[0] ?? first;
     const cause = secret ? line.replaceAll(secret, '…') : line;
     throw new PoolwatchError('sign-in', `${advice} The cause: ${cause.slice(0, 400)}`);
   }

@@ -102,6 +102,14 @@ describe('doctor', () => {
     });
   });
 
+  it('only warns when the rights cannot be asked about', async () => {
+    const sim = simulate();
+    sim.control.inject({ type: 'forbidden', path: 'permissions|selfsubject', seconds: 600 });
+    const { ok, checks } = await sim.run(examine(sim.engine.services, cluster));
+    const warned = checks.filter(({ status }) => status === 'warning').map(({ name }) => name);
+    expect([ok, warned]).toEqual([true, ['Azure rights', 'Kubernetes rights']]);
+  });
+
   it('fails a cluster that does not exist, and refuses a malformed reference', async () => {
     const sim = simulate();
     expect((await sim.run(examine(sim.engine.services, `${cluster}-gone`))).ok).toBe(false);
