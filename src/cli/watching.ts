@@ -44,15 +44,16 @@ export async function adviseOnInterrupted(
   engine: Engine,
   records: OperationRecord[],
 ): Promise<void> {
-  for (const { id, cloud, outcome, sandbox, origin } of records) {
+  for (const { id, cloud, outcome, sandbox, origin, controlPlane } of records) {
     if (outcome !== 'interrupted') continue;
     if (sandbox && (await findServedSandbox(context.home))?.id !== engine.services.sandbox) {
       context.terminal.note('A real cloud would go on, but this sandbox ends with the command.');
     } else if ((await engine.operations.view(id).catch(() => undefined))?.resumable) {
+      const over = ['done', 'failed', 'cancelled'].includes(controlPlane.state);
       context.terminal.err(() => [
-        `${cloud} goes on.`,
+        over ? `${cloud} has ended its part, but the nodes were still awaited.` : `${cloud} goes on.`,
         `  To watch it again:  poolwatch resume ${id}`,
-        ...(origin === 'noticed' ? [] : [`  To stop it:         poolwatch cancel ${id}`]),
+        ...(over || origin === 'noticed' ? [] : [`  To stop it:         poolwatch cancel ${id}`]),
       ]);
     }
   }

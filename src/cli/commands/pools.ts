@@ -3,8 +3,9 @@ import { PoolwatchError } from '../../core/errors';
 import { lookAtNodes } from '../../core/operations/node-look';
 import { findPool } from '../../core/operations/rules';
 import type { Cluster } from '../../core/pools/cluster';
+import { healthOf } from '../../core/pools/health';
 import type { ClusterNode } from '../../core/pools/node';
-import { overviewOf, readPoolDetails } from '../../core/pools/overview';
+import { nodesOfPool, overviewOf, readPoolDetails, type PoolDetails } from '../../core/pools/overview';
 import type { Pool } from '../../core/pools/pool';
 import type { Services } from '../../core/services';
 import type { CommandContext } from '../context';
@@ -14,6 +15,26 @@ import { SANDBOX_BADGE } from '../views/operation';
 import { drawPoolDetails, drawPools } from '../views/pools';
 
 const POOLS_AT_ONCE = 8;
+/** Listing machines draws on a cloud's scarcest budget, and past this many pools would take minutes. */
+const MOST_POOLS_LISTED = 40;
+
+/** A settled pool with a Ready node for each machine that it asked for has just those machines. */
+function isWhole({ desired, activity, orchestration }: Pool, own: ClusterNode[]): boolean {
+  // Only its instances say how many of a scale set's are running.
+  if (orchestration !== undefined || activity !== 'settled') return false;
+  return own.length > 0 && own.length === desired && own.every(({ ready }) => ready);
+}
+
+async function withoutListing(services: Services, pool: Pool): Promise<{ pool: Pool; details: PoolDetails }> {
+  const counted = <T extends Pick<Pool, 'actual' | 'desired'>>(one: T) => ({
+    ...one,
+    actual: one.actual ?? one.desired,
+  });
+  return {
+    pool: { ...counted(pool), groups: pool.groups.map(counted) },
+    details: { health: await healthOf(services, pool), machines: null, templates: new Map() },
+  };
+}
 
 async function nodesOf(
   context: CommandContext,
@@ -51,12 +72,13 @@ export async function pools(context: CommandContext, typed: string, name?: strin
   const overviews = await pLimit(POOLS_AT_ONCE).map(
     name === undefined ? all : [findPool(all, name, cluster)],
     async (pool) => {
-      const details = await readPoolDetails(services, cluster, pool, signal);
-      return overviewOf(
-        { pool, details, nodes },
-        await services.provider(pool.cluster),
-        services.settings().startupTaints,
-      );
+      const provider = await services.provider(pool.cluster);
+      const crowded = name === undefined && all.length > MOST_POOLS_LISTED;
+      const known =
+        crowded && isWhole(pool, nodesOfPool(provider, pool, nodes ?? []))
+          ? await withoutListing(services, pool)
+          : { pool, details: await readPoolDetails(services, cluster, pool, signal) };
+      return overviewOf({ ...known, nodes }, provider, services.settings().startupTaints);
     },
   );
   const sandbox = services.sandbox !== null;

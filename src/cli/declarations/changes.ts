@@ -22,7 +22,7 @@ export function declareChanges({ program, choose }: Declaring): void {
     examples: [
       'create prod batch --count 3 --size Standard_D4s_v5 --zones 1,2,3',
       'create prod batch --like work --spot --label team=data',
-      'create prod mixed --sizes Standard_D4s_v5=2,Standard_E8s_v5=1',
+      'create prod mixed --sizes Standard_D4s_v5=2,Standard_D8s_v5=1',
     ],
   }).action((cluster: string, pool: string, flags: CreateFlags) =>
     change(cluster, { action: 'create', pool, ...createOptionsOf(flags) }),
@@ -55,7 +55,7 @@ export function declareChanges({ program, choose }: Declaring): void {
       toggle('--image', 'move to the latest node image instead').conflicts('to'),
       flag('--max-surge <N>', 'extra nodes meanwhile: a count, or on AKS a percentage', countOrPercent),
       flag('--max-unavailable <N>', 'nodes that may be down at once', countOrPercent),
-      flag('--strategy <NAME>', 'surge, or on GKE blue-green', oneOf(['surge', 'blue-green'])),
+      flag('--strategy <NAME>', 'surge or blue-green', oneOf(['surge', 'blue-green'])),
     ],
     examples: ['upgrade prod work', 'upgrade prod work --image --max-surge 33%'],
   }).action((cluster: string, pool: string, flags: SurgeOptions & { to?: string; image?: true }) =>
@@ -93,7 +93,7 @@ export function declareChanges({ program, choose }: Declaring): void {
       flag('--size <SIZE>', 'the VM size (required)'),
       flag('--count <N>', 'its nodes (required)', count),
     ],
-    examples: ['add-size prod mixed --size Standard_E8s_v5 --count 2'],
+    examples: ['add-size prod mixed --size Standard_D8s_v5 --count 2'],
   }).action((cluster: string, pool: string, flags: SizeFlags) => {
     const size = required(flags.size, '--size SIZE');
     change(cluster, { action: 'add-size', pool, size, count: required(flags.count, '--count N') });
@@ -102,7 +102,7 @@ export function declareChanges({ program, choose }: Declaring): void {
   command(program, 'remove-size <CLUSTER> <POOL>', {
     summary: 'remove a VM size and its nodes',
     flags: [flag('--size <SIZE>', 'the VM size (required)')],
-    examples: ['remove-size prod mixed --size Standard_E8s_v5'],
+    examples: ['remove-size prod mixed --size Standard_D8s_v5'],
   }).action((cluster: string, pool: string, { size }: SizeFlags) =>
     change(cluster, { action: 'remove-size', pool, size: required(size, '--size SIZE') }),
   );

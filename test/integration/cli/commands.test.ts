@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { DEMO } from '../../../src/engine/sandbox';
 import { scratchCli } from '../../support/cli';
 
@@ -56,6 +56,19 @@ describe('looking', () => {
     expect(flex).toMatchObject({ orchestration: 'Flexible', running: 4, ready: 4, machines: { length: 4 } });
     const { pools } = await succeeds(`pools ${PROD.replace('shop-prod', 'shop-auto')}`);
     expect(new Set(pools.map(({ cluster }) => cluster.split(':')[0]))).toEqual(new Set(['aks', 'kube']));
+  });
+
+  it('lists the machines of a crowded cluster only where its nodes do not account for them', async () => {
+    const own = scratchCli();
+    onTestFinished(() => own.dispose());
+    const pools = Array.from({ length: 60 }, (_, index) => ({ name: `p${index}`, count: 1 }));
+    const { control, log } = await own.serve({ clusters: [{ cloud: 'aks', name: 'many', pools }] });
+    control.breakNode('many', control.nodes('many', 'p7')[0].metadata.name);
+    const { json } = await own.run(['pools', 'many', '--sandbox', '--json']);
+    const named = Object.fromEntries(json.pools.map((pool) => [pool.name, pool]));
+    expect(named.p6).toMatchObject({ actual: 1, ready: 1, groups: [{ actual: 1 }] });
+    expect(named.p7).toMatchObject({ actual: 1, ready: 0, machines: { length: 1 } });
+    expect(log.requests.filter(({ path }) => path.includes('/machines')).length).toBeLessThan(5);
   });
 
   it('examines a cluster', async () => {
