@@ -22,7 +22,8 @@ const CONDITIONS = [
 export interface Claim extends ClaimFact {
   providerId: string | null;
   size: string | null;
-  deleting: boolean;
+  /** When its deletion began. */
+  deletedAt: string | null;
 }
 
 export const claimSchema = z
@@ -49,15 +50,19 @@ export const claimSchema = z
       waitingFor,
       providerId: status.providerID,
       size: metadata.labels['node.kubernetes.io/instance-type'] ?? null,
-      deleting: metadata.deletionTimestamp !== null,
+      deletedAt: metadata.deletionTimestamp,
     };
   });
 
 export const CLAIMS: Resource<Claim> = { path: '/apis/karpenter.sh/v1/nodeclaims', schema: claimSchema };
 
+export function isLeaving(claim: Claim): boolean {
+  return claim.deletedAt !== null;
+}
+
 /** A claim that is on its way out stands for no replica. */
 export function isLaunched(claim: Claim): boolean {
-  return 'launched' in claim.reached && !claim.deleting;
+  return 'launched' in claim.reached && !isLeaving(claim);
 }
 
 export function machineOf(claim: Claim): Machine {
@@ -68,8 +73,8 @@ export function machineOf(claim: Claim): Machine {
     name: claim.node ?? claim.name,
     providerId: claim.providerId,
     size: claim.size,
-    provisioning: claim.deleting ? 'Deleting' : furthest,
+    provisioning: isLeaving(claim) ? 'Deleting' : furthest,
     power: null,
-    condition: claim.deleting ? 'deleting' : condition,
+    condition: isLeaving(claim) ? 'deleting' : condition,
   };
 }

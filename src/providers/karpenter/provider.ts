@@ -12,7 +12,16 @@ import { isLaunched, machineOf, POOL_LABEL, type Claim } from './claims';
 import { examine } from './doctor';
 import { explainAbsence, KarpenterApi, NOT_INSTALLED } from './karpenter-api';
 import { NODE_POOLS, nodePoolOf, obstacleOf, poolOf, templateOf, type NodePool } from './node-pools';
-import { ageOf, operationOf, scaleSchema, sightingOf, statusOf, type Scale } from './scaling';
+import {
+  ageOf,
+  directionOf,
+  isLongPast,
+  operationOf,
+  scaleSchema,
+  sightingOf,
+  statusOf,
+  type Scale,
+} from './scaling';
 
 const PREFIX = 'kube:';
 /** Finding a parent cluster's access costs a call to its cloud, which a poll should not. */
@@ -150,7 +159,7 @@ export function createKarpenterProvider(host: ProviderHost): Provider {
         pool: pool.name,
         uid: pool.uid,
         replicas: count,
-        direction: count < claims.length ? 'down' : 'up',
+        direction: directionOf(count, claims),
         claimsBefore: claims.length,
         startedAt: isoTime(Date.parse(date ?? '') / 1000 || clock.now().wall),
       };
@@ -180,6 +189,7 @@ export function createKarpenterProvider(host: ProviderHost): Provider {
       const { uid, replicas, scaledAt: startedAt } = pool;
       const scale: Scale = { pool: name, uid, replicas, direction: null, claimsBefore: null, startedAt };
       const status = statusOf(scale, observed, clock);
+      if (status.state === 'running' && isLongPast(scale, observed)) return [];
       return [{ ...operationOf(pool, scale), kind: 'scale', status, startedAt, serverDate }];
     },
 

@@ -3,10 +3,12 @@ import type { CloudOperation, OperationStatus } from '../../core/pools/provider'
 import type { Clock, Sighting } from '../../core/time/clock';
 import { secondsBetween } from '../../core/time/elapsed';
 import type { ClaimLedger, Tally } from './claim-ledger';
-import { isLaunched, type Claim } from './claims';
+import { isLaunched, isLeaving, type Claim } from './claims';
 import { obstacleOf, type NodePool } from './node-pools';
 
 const REACTION_SECONDS = 60;
+/** Karpenter gives up on a claim that has not launched by then. */
+const LAUNCH_SECONDS = 300;
 /** How long a poll that has overtaken the watch waits for it. */
 const CATCH_UP_SECONDS = 1;
 
@@ -36,6 +38,12 @@ export function operationOf(pool: NodePool, scale: Scale): CloudOperation {
   return { handle: scale, operationId: `${pool.uid}/${pool.generation}`, correlationId: null };
 }
 
+/** Claims that are already leaving do not make a scale that needs a launch a scale down. */
+export function directionOf(count: number, claims: Claim[]): 'up' | 'down' {
+  const staying = claims.filter((claim) => !isLeaving(claim));
+  return count <= staying.length && count < claims.length ? 'down' : 'up';
+}
+
 function isMet(
   { direction, replicas }: Scale,
   { launched, total }: Pick<Tally, 'launched' | 'total'>,
@@ -46,6 +54,16 @@ function isMet(
 /** In whole seconds of the API server's clock; NaN where its start is not known. */
 export function ageOf({ startedAt }: Scale, { serverDate }: Observation): number {
   return (Date.parse(serverDate ?? '') - Date.parse(startedAt ?? '')) / 1000;
+}
+
+/** Whether the claims that come and go now are replacements (drift, expiry, a lost machine), not this scale's. */
+export function isLongPast(scale: Scale, seen: Observation): boolean {
+  const last = Date.parse(scale.startedAt ?? '') + LAUNCH_SECONDS * 1000;
+  const beganLater = ({ deletedAt, reached }: Claim) => Date.parse(deletedAt ?? reached.created ?? '') > last;
+  return (
+    ageOf(scale, seen) > LAUNCH_SECONDS &&
+    seen.claims.every((claim) => isLaunched(claim) || beganLater(claim))
+  );
 }
 
 function failed(code: string, message: string): OperationStatus {
@@ -59,7 +77,7 @@ function hasReacted(scale: Scale, claims: Claim[], activeSinceStart: boolean): b
   const isNew = ({ reached }: Claim) => Date.parse(reached.created ?? '') >= since;
   if (activeSinceStart || claims.length === scale.replicas) return true;
   if (scale.claimsBefore !== null && claims.length !== scale.claimsBefore) return true;
-  return claims.some((claim) => claim.deleting || isNew(claim));
+  return claims.some((claim) => isLeaving(claim) || isNew(claim));
 }
 
 function ignored(pool: NodePool, growing: boolean): OperationStatus {
@@ -86,7 +104,7 @@ export function statusOf(scale: Scale, seen: Observation, clock: Clock, tally?: 
   const age = ageOf(scale, seen);
   const active =
     tally?.lastActivity !== undefined && secondsBetween(tally.lastActivity.at, clock.now()) <= age + 1;
-  const growing = claims.length <= scale.replicas;
+  const growing = (scale.direction ?? directionOf(scale.replicas, claims)) === 'up';
   if (age > REACTION_SECONDS && !hasReacted(scale, claims, active)) return ignored(pool, growing);
   if (!growing)
     return { state: 'running', progress: `NodeClaims left to remove: ${claims.length - scale.replicas}` };

@@ -115,6 +115,26 @@ describe('scaling a static NodePool', () => {
     expectTrue(sim, await sim.perform(REF, scale(4)), 5);
   });
 
+  it('waits for the launch when it grows while earlier claims are still leaving', async () => {
+    const sim = karpenter();
+    const { store } = sim.sandbox.world.cluster('k');
+    const labels = { 'karpenter.sh/nodepool': 'fixed' };
+    for (const name of ['leaving-1', 'leaving-2'])
+      store.put('nodeclaims', { metadata: { name, labels, deletionTimestamp: '2001-01-01T00:00:00Z' } });
+    expectTrue(sim, await sim.perform(REF, scale(3), { timeoutSeconds: 200 }));
+  });
+
+  it("does not date a claim's replacement from a scale of long ago", async () => {
+    const sim = karpenter();
+    sim.control.scale('k', 'fixed', 3);
+    await sim.advance(3600);
+    const [{ metadata }] = sim.control.nodes('k', 'fixed');
+    sim.sandbox.world.cluster('k').store.delete('nodes', metadata.name);
+    await expect(sim.run(attach(sim.engine.operations, REF, 'fixed'))).rejects.toThrow(
+      'No operation is running',
+    );
+  });
+
   it.each([0, 0.3, 0.6, 0.9])(
     "attaches with read rights only to another tool's scale, %s s into a second",
     async (fraction) => {
