@@ -4,11 +4,14 @@ import { connectionTo, type Connection, type Target } from './connection';
 const EXPIRY_MARGIN_SECONDS = 10;
 /** A cloud hands out kubeconfigs on a small budget, so a user who stays rejected does not ask at each retry. */
 const RELOAD_SECONDS = 20;
+/** A plan is followed at once by its start, which should not sit out the same hanging plugin again. */
+const HANG = { seconds: 10, rememberedSeconds: 5 };
 
 /** One cluster's credentials: fetched once for all who wait, and again when they end or are rejected. */
 export class Credentials {
   private held: Connection | undefined;
   private fetching: Promise<Connection> | undefined;
+  private hung: { error: unknown; until: number } | undefined;
   private rejected = false;
   private reloadedAt = -Infinity;
 
@@ -24,7 +27,7 @@ export class Credentials {
     const connection =
       this.held && !ended
         ? this.held
-        : await (this.fetching ??= this.fetch().finally(() => (this.fetching = undefined)));
+        : await (this.fetching ??= this.fetchUnlessHung().finally(() => (this.fetching = undefined)));
     const { headers, token } = connection;
     return {
       connection,
@@ -37,6 +40,19 @@ export class Credentials {
     if (this.held !== connection) return;
     this.held = undefined;
     this.rejected = true;
+  }
+
+  private async fetchUnlessHung(): Promise<Connection> {
+    const { clock } = this.host;
+    const start = clock.now().mono;
+    if (this.hung && start < this.hung.until) throw this.hung.error;
+    try {
+      return await this.fetch();
+    } catch (error) {
+      const end = clock.now().mono;
+      if (end - start >= HANG.seconds) this.hung = { error, until: end + HANG.rememberedSeconds };
+      throw error;
+    }
   }
 
   private async fetch(): Promise<Connection> {

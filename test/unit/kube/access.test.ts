@@ -190,6 +190,8 @@ describe('exec plugins', () => {
     const failure = use(connector.forContext({})).catch((error) => error);
     await vi.waitUntil(() => existsSync(join(home, 'mark')), { timeout: 30_000 });
     expect((await time.run(failure)).message).toMatch(/no answer within 30 s/);
+    // Simulated time stands still here, so a second run of the plugin would never end.
+    await expect(use(connector.forContext({}))).rejects.toThrow('no answer within 30 s');
     const pid = Number(await readFile(join(home, 'mark'), 'utf8'));
     await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow('ESRCH'), { timeout: 30_000 });
   });
