@@ -7,12 +7,20 @@ const PROVIDER_ID =
 /** How a Flexible set names the VMs that it makes. */
 const MADE_BY_SET = /^(.+)_[0-9a-f]{8}$/;
 
+const keyOf = (ref: ClusterRef, pool: string) => `${ref}/${pool}`.toLowerCase();
+
 /** Which scale set a node belongs to, by its providerID. That of a Flexible set's node names only the VM. */
 export class Membership {
   /** By providerID. A deleted VM stays, since its Node outlives it. */
   private readonly sets = new Map<string, string>();
+  private readonly known = new Set<string>();
+
+  knows(ref: ClusterRef, pool: string): boolean {
+    return this.known.has(keyOf(ref, pool));
+  }
 
   remember(pool: Pool, machines: Machine[]): void {
+    this.known.add(keyOf(pool.cluster, pool.name));
     if (pool.orchestration !== 'Flexible') return;
     for (const { providerId, name } of machines) {
       const key = providerId?.toLowerCase() ?? '';

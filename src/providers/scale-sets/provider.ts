@@ -76,6 +76,20 @@ export function createScaleSetProvider(host: ProviderHost): Provider {
           { code: 'NotCancellable' },
         ),
       ),
+    async learnMembers(calls, ref, name) {
+      if (membership.knows(ref, name)) return;
+      try {
+        const pool = (await listPools(arm, calls, ref)).find((other) => other.name === name);
+        if (pool)
+          membership.remember(
+            pool,
+            pool.orchestration === 'Flexible' ? await listMachines(arm, calls, pool) : [],
+          );
+      } catch (error) {
+        if (!(error instanceof PoolwatchError)) throw error;
+        host.log(`Could not list the VMs of ${name}: ${error.message}`);
+      }
+    },
     owns: (ref, pool, node) => membership.owns(ref, pool, node),
     judge: judgeNode,
   };

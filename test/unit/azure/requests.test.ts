@@ -193,6 +193,23 @@ describe('a Flexible scale set', () => {
   const poolOf = async () =>
     (await createScaleSetProvider(hostOver(listing(set))).pools(calls, 'vmss:s/g'))[0];
 
+  it('learns once which VMs with names of their own are in it, and does without where it may not', async () => {
+    const transport = answering(({ url }) => ({
+      body: { value: [url.includes('$filter') ? vm('pet') : set] },
+    }));
+    const node = { providerId: `azure://${vm('pet').id}` };
+    for (const [over, owned] of [
+      [transport, true],
+      [answering(() => ({ status: 403 })), false],
+    ]) {
+      const sets = createScaleSetProvider(hostOver(over));
+      await sets.learnMembers(calls, 'vmss:s/g', 'web');
+      await sets.learnMembers(calls, 'vmss:s/g', 'web');
+      expect(sets.owns('vmss:s/g', 'web', node)).toBe(owned);
+    }
+    expect(transport.requests).toHaveLength(2);
+  });
+
   it('owns the nodes of its VMs, and none with a similar name', async () => {
     const sets = createScaleSetProvider(
       hostOver(listing(vm('pet'), vm('api_0123abcd'), vm('stray', `${set.id}2`))),
