@@ -73,7 +73,8 @@ export function declareOperations({ program, choose, argv }: Declaring): void {
 
   command(program, 'resume [ID]', {
     summary: 'carry on with what was interrupted',
-    details: 'An operation is only watched again. A run makes further changes, so it is confirmed first.',
+    details:
+      'An operation is only watched again. A run makes further changes, so it is confirmed first; it keeps its --baseline, --threshold and --out.',
     examples: ['resume', 'resume 20260105-100000-120a3f9'],
   }).action((id: string | undefined) =>
     choose(async (context) => (await import('../commands/resume')).resume(context, id)),

@@ -12,7 +12,10 @@ export function declareResults({ program, choose }: Declaring): void {
   command(program, 'run <FILE>', {
     summary: 'run a scenario, then delete its pools',
     flags: [
-      flag('--baseline <BASELINE>', 'compare with this run or result file, and exit 3 on a regression'),
+      flag(
+        '--baseline <BASELINE>',
+        'compare with this run, result file or folder, and exit 3 on a regression',
+      ),
       threshold(),
       listFlag('--out <PATH>', 'also save the results, in the format of its extension'),
     ],
@@ -26,7 +29,7 @@ export function declareResults({ program, choose }: Declaring): void {
 
   command(program, 'compare <BASELINE> <CANDIDATE>', {
     summary: 'say whether it got slower, and in which layer',
-    details: 'Each side is a run id, RUN:VARIANT or a result file.',
+    details: 'Each side is a run id, RUN:VARIANT, a result file or a folder of them.',
     flags: [threshold()],
     examples: ['compare baseline.json 20260105-100000-120a3f9', 'compare RUN:small RUN:large --threshold 5%'],
   }).action((baseline: string, candidate: string, flags: { threshold?: number }) =>
@@ -58,7 +61,7 @@ export function declareResults({ program, choose }: Declaring): void {
   });
 
   command(program, 'import <FILE...>', {
-    summary: 'add result files to the history',
+    summary: 'add result files, or folders of them, to the history',
     details: "It reads Poolwatch's, Telescope's and PerfKitBenchmarker's. Importing twice adds nothing.",
     examples: ['import results.json'],
   }).action((files: string[]) =>
