@@ -39,7 +39,7 @@ function contextsOf({ contexts, clusters, current }: Kubeconfig): KubeContext[] 
 }
 
 /** The context that points at the cluster's API: the one named after it, else the current one, else the first. */
-export function contextFor(cluster: Cluster, contexts: KubeContext[]): KubeContext | undefined {
+function contextFor(cluster: Cluster, contexts: KubeContext[]): KubeContext | undefined {
   const matching = contexts.filter(
     ({ server }) =>
       URL.canParse(server) && cluster.apiHosts.some((host) => sameName(host, new URL(server).hostname)),

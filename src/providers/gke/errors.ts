@@ -16,6 +16,8 @@ type Reading = [kind: ErrorKind, remedy?: string, code?: string];
 
 /** The status alone says little: "busy" is a 400 or a 429, and a stale fingerprint is the same 400. */
 function read(status: number, code: string, message: string): Reading {
+  // An endpoint that does not serve a call will not serve it at the next try either.
+  if (status === 501) return ['refused', 'Check the GKE endpoint that you set.'];
   if (status >= 500 || status === 408) return ['no-answer'];
   if (status === 401)
     return ['sign-in', 'Sign in again with "gcloud auth login", or renew the token or key that you set.'];

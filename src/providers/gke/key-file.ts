@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import {
   ExternalAccountAuthorizedUserClient,
   ExternalAccountClient,
@@ -11,6 +10,7 @@ import {
 import { z } from 'zod';
 import { hasKind, messageOf, PoolwatchError } from '../../core/errors';
 import type { Host } from '../../network/host';
+import { errorCodeOf, readTextFile } from '../../network/text-file';
 import { readText } from '../../network/transport';
 import { plainHeaders } from './api';
 import type { SignIn } from './credentials';
@@ -41,12 +41,11 @@ async function readKey(path: string): Promise<Key> {
   const unusable = (why: string) =>
     new PoolwatchError('sign-in', `${SOURCE} ${why}. Point it at a credential's JSON file, or unset it.`);
   // The value is not shown, since people put the key itself there.
-  const bytes = await readFile(path).catch((error: unknown) => {
-    throw unusable(`names no file that can be read (${(error as NodeJS.ErrnoException).code ?? 'error'})`);
+  const text = await readTextFile(path, 'The key').catch((error: unknown) => {
+    throw unusable(`names no file that can be read (${errorCodeOf(error)})`);
   });
-  const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
   try {
-    return keySchema.parse(JSON.parse(new TextDecoder(encoding).decode(bytes)));
+    return keySchema.parse(JSON.parse(text));
   } catch {
     throw unusable(`names ${path}, which is not a Google credential`);
   }

@@ -58,7 +58,7 @@ export function boundsOf({ autoscaling }: PoolFields, zones: number): Bounds | n
     : { min: autoscaling.minNodeCount * zones, max: autoscaling.maxNodeCount * zones };
 }
 
-export function taintsOf({ config }: PoolFields): string[] {
+function taintsOf({ config }: PoolFields): string[] {
   return config.taints.map(({ effect = '', ...taint }) => {
     const name = Object.entries(TAINT_EFFECTS).find(([, wire]) => wire === effect)?.[0];
     return formatTaint({ ...taint, effect: name ?? effect });

@@ -55,9 +55,11 @@ export async function listProjects(
       .flatMap((page) => page.projects)
       .map(({ projectId: id, name }) => ({ provider: 'gke', id, name: name ?? id }));
   } catch (error) {
+    if (!hasKind(error, 'forbidden', 'not-found', 'refused')) throw error;
     const id = own();
-    if (!id || !hasKind(error, 'forbidden', 'not-found')) throw error;
-    return [{ provider: 'gke', id, name: id }];
+    if (id) return [{ provider: 'gke', id, name: id }];
+    const message = `Google Cloud projects cannot be listed, so set GOOGLE_CLOUD_PROJECT or name the cluster as gke:PROJECT/LOCATION/NAME. ${error.message}`;
+    throw new PoolwatchError(error.kind, message, { code: error.code });
   }
 }
 

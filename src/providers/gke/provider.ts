@@ -51,7 +51,7 @@ export function createGkeProvider(host: Host): Provider {
       readCluster(calls, ref),
       api.read(calls, request, serverConfig).catch((error: unknown) => {
         // It needs a right on the whole project, and rights on the one cluster should suffice.
-        if (!hasKind(error, 'forbidden')) throw error;
+        if (!hasKind(error, 'forbidden', 'not-found', 'refused')) throw error;
         host.log(`Only the control plane's version is offered. ${error.message}`);
       }),
     ]);
@@ -78,7 +78,7 @@ export function createGkeProvider(host: Host): Provider {
       listProjects(
         api,
         calls,
-        () => host.env.CLOUDSDK_CORE_PROJECT ?? host.env.GOOGLE_CLOUD_PROJECT ?? credentials.identity.project,
+        () => host.env.CLOUDSDK_CORE_PROJECT || host.env.GOOGLE_CLOUD_PROJECT || credentials.identity.project,
       ),
 
     async clusters(calls, { id: project }, onPartial) {

@@ -176,10 +176,24 @@ describe("reading GKE's answers", () => {
       { kind: 'throttled' },
     ],
     [{ status: 401 }, { kind: 'sign-in' }],
+    [{ status: 501 }, { kind: 'refused' }],
   ])('sends once and classifies %j', async (answer, error) => {
     const { gke, requests } = answeredWith(answer);
     await expect(gke.cluster(directCalls, REF)).rejects.toMatchObject(error);
     expect(requests).toHaveLength(1);
+  });
+
+  it.each([403, 404, 501])("offers the control plane's version when the rest get %i", async (status) => {
+    const body = { name: 'c', currentMasterVersion: '1.34.1-gke.2' };
+    const { gke } = answeredWith(({ url }) => (url.includes('serverConfig') ? { status } : { body }));
+    expect((await gke.versions(directCalls, { ref: REF }, null)).available).toEqual(['1.34.1-gke.2']);
+  });
+
+  it('says how to do without the list of projects', async () => {
+    await expect(answeredWith({ status: 403 }).gke.scopes(directCalls)).rejects.toMatchObject({
+      kind: 'forbidden',
+      message: expect.stringContaining('GOOGLE_CLOUD_PROJECT'),
+    });
   });
 
   it('matches operations on location, cluster and pool exactly', async () => {
