@@ -6,17 +6,15 @@ const [aks, gke] = CLOUDS;
 const template = TEMPLATES.find(({ id }) => id === 'hundred-pools');
 
 it.each([
-  { ...aks, pools: 99, concurrency: 50, capped: false },
-  // Above its cap of five. Each further one only asks and is turned away, which is slow to simulate.
-  { ...gke, pools: 100, concurrency: 7, capped: true },
+  { ...aks, pools: 99, capped: false },
+  { ...gke, pools: 100, capped: true },
 ])(
   '$pools pools on $cloud are created, upgraded and deleted, with none left and none mistimed',
   { timeout: 600_000 },
-  async ({ pools, concurrency, capped, ...values }) => {
-    const sim = simulateRuns({}, { settings: { pollSeconds: 30 } });
-    const text = template
-      .text(values)
-      .replace(/pools: 99.*\n.*/, `pools: ${pools}\nconcurrency: ${concurrency}`);
+  async ({ pools, capped, ...values }) => {
+    // Quick machines leave fewer idle seconds to simulate, and press harder on the buckets, which keep their real rates.
+    const sim = simulateRuns({ speed: 6 }, { settings: { pollSeconds: 30 } });
+    const text = template.text(values).replace('pools: 99', `pools: ${pools}`);
     const view = await sim.complete(text);
     expect(view.summaries.some(({ busy }) => busy.max > 0)).toBe(capped);
     expect(view.rows.map(({ error }) => error).filter(Boolean)).toEqual([]);
