@@ -2,6 +2,7 @@ import { messageOf, PoolwatchError } from '../errors';
 import { kindOf } from '../pools/change';
 import type { CloudOperation, FoundOperation } from '../pools/provider';
 import { pause } from '../time/waiting';
+import { readPool } from './diagnosing';
 import type { Session } from './session';
 
 const LOOKUPS = 5;
@@ -29,6 +30,13 @@ function isNew(found: FoundOperation, { state, services }: Session): boolean {
   return sinceSent - age <= ARRIVAL_SECONDS && (state.knownOperations !== null || age <= sinceSent);
 }
 
+/** Where the cloud keeps no trace of a finished operation, the count that we asked for is its trace. */
+async function resultShows(session: Session): Promise<boolean> {
+  const { provider, intent, signal } = session;
+  if (!provider.forgetsOperations || intent.from === intent.to) return false;
+  return (await readPool(session, signal))?.desired === intent.to;
+}
+
 /** Looks for the operation of a request whose answer never came, and adopts it if it is the only match. */
 export async function findLostOperation(session: Session): Promise<void> {
   const { services, provider, intent, signal } = session;
@@ -52,6 +60,19 @@ export async function findLostOperation(session: Session): Promise<void> {
   const [only] = matches;
   if (only && matches.length === 1)
     return session.emit({ type: 'adopted', operation: cloudOperationOf(only) });
+  if (!only && failure === undefined) {
+    try {
+      if (await resultShows(session)) {
+        return session.emit({
+          type: 'adopted',
+          operation: { handle: null, operationId: null, correlationId: null },
+        });
+      }
+    } catch (error) {
+      if (!(error instanceof PoolwatchError)) throw error;
+      failure = error;
+    }
+  }
   if (failure !== undefined) {
     const message = `The operation could not be looked up; resume it later. ${messageOf(failure)}`;
     return session.emit({ type: 'interrupted', reason: 'suspended', message });

@@ -64,6 +64,14 @@ export async function planNodes(plan: Plan, planning: Planning, options: PlanOpt
 
   const { pool } = context;
   if (!pool) return;
+  const ready = nodesOfPool(provider, pool, look.nodes, plan.onlySize ?? undefined).filter(
+    (node) => node.ready,
+  ).length;
+  if (change.action === 'scale' && pool.actual === null && ready > Math.max(plan.from ?? 0, change.count)) {
+    plan.warnings.push(
+      `${pool.name} has ${ready} Ready nodes, more than the cloud's count says, so this change may remove nodes.`,
+    );
+  }
   if (change.action === 'remove-machines' || (change.action === 'scale' && provider.scalesInByMachine)) {
     await planLeaving(plan, change, pool, planning, look);
   } else if (change.action === 'scale' && pool.activity === 'failed') {

@@ -89,7 +89,7 @@ function endAtDeadline(session: Session, failure: PoolwatchError | undefined, af
 export async function pollControlPlane(session: Session): Promise<void> {
   const { services, state, intent, signal } = session;
   let failures = 0;
-  let deadPolls = 0;
+  let deadPolls = state.operation?.handle === null ? DEAD_HANDLE_POLLS : 0;
   let latePolls: number | undefined;
   let afterGap = false;
   while (state.controlPlane.state === 'running' && state.operation && !signal.aborted) {

@@ -10,7 +10,7 @@ import type { Machine, NodeTemplate, Pool } from './pool';
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
-/** A cloud's operation. `handle` is saved in the journal, so it holds no token. */
+/** A cloud's operation. `handle` is saved in the journal, so it holds no token; null is none to poll. */
 export interface CloudOperation {
   handle: Json;
   operationId: string | null;
@@ -99,6 +99,8 @@ export interface Provider {
   readonly cloud: string;
   /** Scaling in is by `remove-machines`, chosen and drained by Poolwatch, since the cloud would not drain. */
   readonly scalesInByMachine: boolean;
+  /** `operations` shows only those that are running, so a finished one is known by its result alone. */
+  readonly forgetsOperations?: boolean;
 
   scopes(calls: Caller): Promise<Scope[]>;
   /** `onPartial` is told when part of the scope did not answer, so that clusters may be missing. */

@@ -4,7 +4,19 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { fold } from '../../../src/core/timing/fold';
 import { openOperationJournal } from '../../../src/store/operation-journal';
-import { AKS, aksWith, cloudWrites, expectBounded, kill, resume, scale, start, until } from './support';
+import {
+  AKS,
+  aksWith,
+  cloudWrites,
+  expectBounded,
+  kill,
+  resume,
+  scale,
+  SETS,
+  setsWith,
+  start,
+  until,
+} from './support';
 
 const work = (behaviour = {}) => aksWith([{ name: 'work', count: 2, behaviour }]);
 const accepted = ({ acceptedSeconds }) => acceptedSeconds !== null;
@@ -79,4 +91,17 @@ it('folds the same from disk as in memory, however an operation went', async () 
     const read = await disk.read(header.id);
     expect(fold(read.header, read.events)).toEqual(fold(header, events));
   }
+});
+
+it("knows a scale set's lost operation by its result, once it has finished unseen", async () => {
+  const sim = setsWith([{ name: 'work', count: 2 }]);
+  sim.control.inject({ type: 'answer-lost', service: 'azure' });
+  const { id } = await start(sim, SETS, scale(4));
+  await until(sim, id, ({ warnings }) => warnings.length > 0);
+  kill(sim);
+  await sim.advance(300);
+  const record = await resume(sim, id);
+  expect(record.outcome).toBe('succeeded');
+  expect(cloudWrites(sim)).toHaveLength(1);
+  for (const clock of ['controlPlane', 'nodes']) expectBounded(record[clock], sim.truthOf(record)[clock]);
 });
