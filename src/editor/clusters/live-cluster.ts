@@ -7,6 +7,7 @@ import type { Provider } from '../../core/pools/provider';
 import type { Engine } from '../../engine/engine';
 import { Throttle } from '../throttle';
 import { ClusterWatches } from './cluster-watches';
+import { halfShareOf } from './half-share';
 
 const REREAD_SECONDS = { idle: 60, changing: 10, afterNodes: 3 };
 const REDRAW_SECONDS = 0.3;
@@ -23,7 +24,7 @@ export interface Reading {
 export class LiveCluster {
   private readonly details = new Map<
     string,
-    { of: Pool; loading: Promise<PoolDetails>; value?: PoolDetails }
+    { of: Pool; queued: boolean; loading: Promise<PoolDetails>; value?: PoolDetails }
   >();
   private readonly fewAtOnce = pLimit(4);
   private readonly rereads: Throttle;
@@ -72,16 +73,19 @@ export class LiveCluster {
   /** A pool's machines and templates cost further calls, so they are read only when asked for, once a reading. */
   detailsOf({ cluster }: Reading, pool: Pool): Promise<PoolDetails> {
     const earlier = this.details.get(pool.name);
+    // A read that has not begun serves the newer reading too, so the queue never outgrows the pools.
+    if (earlier?.queued) earlier.of = pool;
     if (earlier?.of === pool) return earlier.loading;
-    const loading = this.fewAtOnce(() => readPoolDetails(this.engine.services, cluster, pool)).then(
-      (value) => {
-        const changed = JSON.stringify(value.machines) !== JSON.stringify(entry.value?.machines ?? null);
-        entry.value = value;
-        if (changed) this.redraw();
-        return value;
-      },
-    );
-    const entry = { of: pool, loading, value: earlier?.value };
+    const loading: Promise<PoolDetails> = this.fewAtOnce(() => {
+      entry.queued = false;
+      return readPoolDetails(halfShareOf(this.engine.services), cluster, entry.of);
+    }).then((value) => {
+      const changed = JSON.stringify(value.machines) !== JSON.stringify(entry.value?.machines ?? null);
+      entry.value = value;
+      if (changed) this.redraw();
+      return value;
+    });
+    const entry = { of: pool, queued: true, loading, value: earlier?.value };
     this.details.set(pool.name, entry);
     return loading;
   }
@@ -115,7 +119,7 @@ export class LiveCluster {
   }
 
   private async readNow(): Promise<void> {
-    const { services } = this.engine;
+    const services = halfShareOf(this.engine.services);
     try {
       const provider = await services.provider(this.ref);
       const calls = services.pacer.caller();

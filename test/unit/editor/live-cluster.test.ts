@@ -63,6 +63,17 @@ describe('a cluster in the tree', () => {
     expect(sim.sandbox.log.counts.requests).toBe(requests);
   });
 
+  it('never makes an operation wait, however much it reads', async () => {
+    for (let reading = 0; reading < 100; reading++) {
+      void live.detailsOf(live.reading, { ...live.reading.pools[0], name: `pool${reading}` });
+    }
+    await pass(10);
+    const { clock } = sim.engine.services;
+    const asked = clock.now().mono;
+    await sim.run(sim.engine.plan(live.ref, { action: 'scale', pool: 'web', count: 9 }));
+    expect(clock.now().mono - asked).toBeLessThan(1);
+  });
+
   it('keeps its rows through a failed read, and recovers', async () => {
     sim.control.inject({ type: 'forbidden', path: 'agentPools', seconds: 70 });
     await pass(65);
