@@ -18,7 +18,7 @@ function Panel({ content }: { content: PanelContent }) {
     case 'run':
       return <RunPanel run={content.run} />;
     case 'compare':
-      return <ComparePanel report={content.report} />;
+      return <ComparePanel report={content.report} runNames={content.runNames} />;
     case 'trend':
       return <TrendPanel trend={content.trend} />;
     case 'problem':

@@ -1,7 +1,7 @@
 import type { ComparedSide, Comparison, ComparisonReport } from '../../src/core/analysis/comparison';
 import { listOf } from '../../src/core/text';
 import { formatDuration } from '../../src/core/time/duration';
-import { comparisonTitle } from '../../src/editor/panels/titles';
+import { comparisonTitle, type RunNames } from '../../src/editor/panels/titles';
 import { sampleAxis } from '../charts/axis';
 import { Chart, Row, Ticks } from '../charts/chart';
 import { ClockLabel } from '../charts/clocks';
@@ -63,7 +63,7 @@ function summaryOf({ baseline, candidate, sandbox, groups, warnings }: Compariso
   ].join('\n');
 }
 
-export function ComparePanel({ report }: { report: ComparisonReport }) {
+export function ComparePanel({ report, runNames }: { report: ComparisonReport; runNames?: RunNames }) {
   const { threshold, groups, differences } = report;
   const axis = ratioAxis(report.comparisons, threshold);
   const facts = [
@@ -74,7 +74,7 @@ export function ComparePanel({ report }: { report: ComparisonReport }) {
   ];
   return (
     <>
-      <Header title={comparisonTitle(report)} sandbox={report.sandbox} facts={facts}>
+      <Header title={comparisonTitle(report, runNames)} sandbox={report.sandbox} facts={facts}>
         <CopyButton what="summary" text={() => summaryOf(report)} />
       </Header>
       <Verdict sentence={report.sentence} />

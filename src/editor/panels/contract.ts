@@ -4,6 +4,7 @@ import type { Trend } from '../../core/analysis/trend';
 import type { UsualTime } from '../../core/analysis/usual';
 import type { OperationView } from '../../core/operations/view';
 import type { RunView } from '../../core/scenarios/run-view';
+import type { RunNames } from './titles';
 
 /** What a page may link to. A comparison can name files, so a page cannot ask for one. */
 export type LinkTarget =
@@ -18,7 +19,7 @@ export type PanelTarget =
 export type PanelContent =
   | { view: 'timing'; operation: OperationView; usual: UsualTime | null }
   | { view: 'run'; run: RunView }
-  | { view: 'compare'; report: ComparisonReport }
+  | { view: 'compare'; report: ComparisonReport; runNames?: RunNames }
   | { view: 'trend'; trend: Trend }
   | { view: 'problem'; message: string };
 

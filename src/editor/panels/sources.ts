@@ -5,7 +5,7 @@ import type { OperationRecord } from '../../core/timing/record';
 import { titleOf } from '../../core/timing/verdict';
 import type { Engine } from '../../engine/engine';
 import type { PanelContent, PanelTarget } from './contract';
-import { comparisonTitle } from './titles';
+import { comparisonTitle, runIdOf, type RunNames } from './titles';
 
 /** They share one journal, so the first can read whatever no other is writing. */
 export type Engines = readonly [Engine, ...Engine[]];
@@ -69,15 +69,16 @@ function timingSource({ id }: TargetOf<'timing'>): Source {
   };
 }
 
+const runsOf = async (engine: Engine) => (await import('../../engine/runs')).runsOf(engine);
+
 function runSource({ id }: TargetOf<'run'>): Source {
-  const runsOf = async (engine: Engine) => (await import('../../engine/runs')).runsOf(engine);
   return {
     async read(engines) {
       const [real, sandbox] = await Promise.all([runsOf(engines[0]), engines[1] && runsOf(engines[1])]);
       const writtenInSandbox = sandbox?.running().some((one) => one.id === id);
       let run = await (sandbox && writtenInSandbox ? sandbox : real).view(id);
-      // Only the engine that reaches a run's clouds can tell whether it may be resumed.
-      if (sandbox && run.sandbox && run.status === 'interrupted') run = await sandbox.view(id);
+      // Only the engine that reaches a run's clouds can tell whether it may be resumed, and what it left over.
+      if (sandbox && run.sandbox) run = await sandbox.view(id);
       const live = run.status === 'running' || run.status === 'stopping';
       return { title: `Run ${run.name}`, content: { view: 'run', run }, live };
     },
@@ -93,7 +94,14 @@ function compareSource({ baseline, candidate, threshold }: TargetOf<'compare'>):
     async read([engine]) {
       const { compareResults } = await import('../../engine/results');
       const report = await compareResults(engine, baseline, candidate, threshold);
-      return { title: comparisonTitle(report), content: { view: 'compare', report }, live: false };
+      const runNames: RunNames = {};
+      for (const id of new Set([baseline, candidate].map(runIdOf))) {
+        // A side that is a file has no run.
+        const run = await (await runsOf(engine)).view(id).catch(() => undefined);
+        if (run) runNames[id] = run.name;
+      }
+      const content = { view: 'compare', report, runNames } as const;
+      return { title: comparisonTitle(report, runNames), content, live: false };
     },
     watch: () => Promise.resolve(() => undefined),
   };
