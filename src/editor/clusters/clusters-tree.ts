@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { providerIdOf, shortName, type Cluster, type ClusterRef, type Scope } from '../../core/pools/cluster';
+import { shortName, type Cluster, type ClusterRef, type Scope } from '../../core/pools/cluster';
 import { clustersOf, describeProblem, listClusters } from '../../engine/discovery';
 import type { Engine } from '../../engine/engine';
 import type { App } from '../app';
@@ -11,7 +11,7 @@ import { noteRow, problemRow, type Row } from '../row';
 import type { TreeSlot } from '../tree-slot';
 import { clusterRow, type ClusterPlace } from './cluster-rows';
 import { LiveCluster } from './live-cluster';
-import { CLUSTER_NOUNS, isInCloud, readOnlyLast, SCOPE_KINDS } from './scopes';
+import { CLUSTER_NOUNS, isInCloud, readOnlyLast, SCOPE_KINDS, withoutRepeats } from './scopes';
 
 const byName = (a: Cluster, b: Cluster) => readOnlyLast(a, b) || a.name.localeCompare(b.name);
 
@@ -108,14 +108,10 @@ export class ClustersTree implements vscode.Disposable {
       }),
       children: async () => {
         const { clusters, problems } = await this.sandboxClusters(engine);
-        // Each cloud cluster has a context too, which would only repeat it.
-        const repeats = (context: Cluster) =>
-          providerIdOf(context.ref) === 'kube' &&
-          clusters.some((other) => other !== context && other.name === context.name);
         return [
-          ...clusters
-            .filter((cluster) => !repeats(cluster))
-            .map((listed) => this.clusterRow(engine, listed.ref, { place: 'sandbox', listed })),
+          ...withoutRepeats(clusters).map((listed) =>
+            this.clusterRow(engine, listed.ref, { place: 'sandbox', listed }),
+          ),
           ...problems.map((problem) => problemRow(problem.provider, describeProblem(problem))),
         ];
       },

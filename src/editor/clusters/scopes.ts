@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Cluster, ProviderId, Scope } from '../../core/pools/cluster';
+import { providerIdOf, type Cluster, type ProviderId, type Scope } from '../../core/pools/cluster';
 import { clustersOf, describeProblem, listScopes, type DiscoveryProblem } from '../../engine/discovery';
 import type { App } from '../app';
 import { setContext } from '../notify';
@@ -111,4 +111,12 @@ export class Scopes {
       setContext('searched', true);
     }
   }
+}
+
+/** Each of the sandbox's cloud clusters has a context too, which would only repeat it. */
+export function withoutRepeats(clusters: Cluster[]): Cluster[] {
+  const repeats = (context: Cluster) =>
+    providerIdOf(context.ref) === 'kube' &&
+    clusters.some((other) => other !== context && other.name === context.name);
+  return clusters.filter((cluster) => !repeats(cluster));
 }

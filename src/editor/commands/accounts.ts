@@ -51,7 +51,7 @@ async function pickScopes(app: App, provider: ProviderId, found: Scope[], title:
       .map((scope) => ({
         label: scope.name,
         description: dotted(
-          scope.id,
+          scope.id !== scope.name && scope.id,
           tenants.length > 1 && tenants.find(({ id }) => id === scope.tenant)?.name,
         ),
         picked: isChosen(scope),

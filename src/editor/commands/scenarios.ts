@@ -11,7 +11,7 @@ import { runsOf } from '../../engine/runs';
 import { scenarioFrom } from '../../formats/scenario-file';
 import type { App } from '../app';
 import { confirm, pick, type, waiting } from '../input/ask';
-import { readCluster, readPool } from '../input/places';
+import { readCluster, readPool, refsOf } from '../input/places';
 import { wholeNumber } from '../input/values';
 import { SCENARIO_FILES } from '../names';
 import { isScenario } from '../scenarios/scenario-files';
@@ -44,7 +44,7 @@ async function engineFor(app: App, { cluster }: Scenario, target: Target): Promi
   const { sandbox } = app.engines;
   if (target.sandbox !== undefined || !sandbox) return app.engines.of(target.sandbox);
   const { clusters } = await app.clusters.sandboxClusters(sandbox);
-  return app.engines.of(clusters.some(({ ref }) => sameName(ref, cluster)));
+  return app.engines.of(clusters.flatMap(refsOf).some((ref) => sameName(ref, cluster)));
 }
 
 async function planOf(engine: Engine, scenario: Scenario, name: string) {

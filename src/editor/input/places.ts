@@ -6,7 +6,7 @@ import type { ChangeContext, Provider } from '../../core/pools/provider';
 import { refFromResourceId } from '../../engine/discovery';
 import type { Engine } from '../../engine/engine';
 import type { App } from '../app';
-import { CLUSTER_NOUNS, isInCloud, readOnlyLast, SCOPE_KINDS } from '../clusters/scopes';
+import { CLUSTER_NOUNS, isInCloud, readOnlyLast, SCOPE_KINDS, withoutRepeats } from '../clusters/scopes';
 import { countsOf } from '../clusters/wording';
 import { isSandbox } from '../engines';
 import type { Target } from '../target';
@@ -59,6 +59,9 @@ async function clustersIn(app: App, scopes: Scope[]): Promise<Cluster[]> {
   return found.sort(readOnlyLast);
 }
 
+/** A cluster, and the Karpenter pools inside it. */
+export const refsOf = ({ ref, nested }: Cluster) => (nested === null ? [ref] : [ref, nested]);
+
 async function clusterChoices(app: App): Promise<Choice<ClusterChoice | Scope>[]> {
   const { real, sandbox } = app.engines;
   const discovery = app.scopes.discover();
@@ -70,13 +73,13 @@ async function clusterChoices(app: App): Promise<Choice<ClusterChoice | Scope>[]
   const pins = app.preferences.get('pins');
   const refs = new Set([
     ...pins,
-    ...[...app.clusters.opened(), ...listed]
-      .sort(readOnlyLast)
-      .flatMap(({ ref, nested }) => [ref, ...(nested === null ? [] : [nested])]),
+    ...[...app.clusters.opened(), ...listed].sort(readOnlyLast).flatMap(refsOf),
   ]);
   return [
     ...(sandbox
-      ? (await app.clusters.sandboxClusters(sandbox)).clusters.map(({ ref }) => choiceOf(sandbox, ref))
+      ? withoutRepeats((await app.clusters.sandboxClusters(sandbox)).clusters)
+          .flatMap(refsOf)
+          .map((ref) => choiceOf(sandbox, ref))
       : []),
     ...[...refs].map((ref) => choiceOf(real, ref, pins.includes(ref) ? 'pinned' : 'cloud')),
     ...(few && listed.length > 0

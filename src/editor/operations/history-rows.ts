@@ -78,7 +78,7 @@ export function runRow(run: RunListing, children: () => Promise<Row[]>): Row {
       label: name,
       description: dotted(
         run.sandbox && 'sandbox',
-        `run ${status}`,
+        status === 'running' ? status : `run ${status}`,
         left && `${plural(leftovers.length, 'pool')} left over`,
         run.clusters.map(shortName).join(', '),
         dateText(run.startedAt),
