@@ -51,7 +51,9 @@ function valuesOf(values: unknown[]): string[] {
 }
 
 function traitsOf(records: OperationRecord[]): Map<string, string[]> {
-  const traits = new Map(Object.entries(TRAITS).map(([what, read]) => [what, valuesOf(records.map(read))]));
+  // Only these give samples, and an upgrade that was cut short still names its old version.
+  const sampled = records.filter(({ outcome }) => outcome === 'succeeded');
+  const traits = new Map(Object.entries(TRAITS).map(([what, read]) => [what, valuesOf(sampled.map(read))]));
   const pools = repetitionsOf(records).map((repetition) => new Set(repetition.map(({ pool }) => pool)).size);
   return traits.set('pools at a time', valuesOf([Math.max(...pools)]));
 }

@@ -142,6 +142,9 @@ describe('a comparison', () => {
   });
 
   it('warns when the sides differ in more than the thing tested', () => {
+    expect(compared(ten(), [...ten(), recordOf({ outcome: 'cancelled', size: 'other' })]).warnings).toEqual(
+      [],
+    );
     expect(compared(ten(), ten({ cloud: UNNAMED_CLOUD })).warnings).toEqual([]);
     expect(compared(ten(), ten({ region: 'westus3', size: 'Standard_D8ds_v5' })).warnings).toEqual([
       expect.stringMatching(/more than one thing.*region \(eastus2 against westus3\) and size/),
