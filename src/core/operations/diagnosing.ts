@@ -99,7 +99,7 @@ function byCause(waiting: NodeTiming[]): string[] {
       timings.map(({ name }) => name),
       NODES_NAMED,
     );
-    return `${names} ${timings.length === 1 ? 'waits' : 'wait'} for ${cause}${details.length > 0 ? ` [${details.join('; ')}]` : ''}`;
+    return `${names} ${timings.length === 1 ? 'waits' : 'each wait'} for ${cause}${details.length > 0 ? ` [${details.join('; ')}]` : ''}`;
   });
 }
 
