@@ -36,6 +36,7 @@ export function createScaleSetProvider(host: ProviderHost): Provider {
     id: 'vmss',
     cloud: 'Azure',
     scalesInByMachine: true,
+    forgetsOperations: true,
     scopes: (calls) => listScopes(arm, calls, 'vmss'),
     clusters: (calls, scope) => listGroups(arm, calls, scope),
     cluster: (calls, ref) => readGroup(arm, calls, ref),
