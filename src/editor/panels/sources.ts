@@ -97,7 +97,9 @@ function compareSource({ baseline, candidate, threshold }: TargetOf<'compare'>):
       const runNames: RunNames = {};
       for (const id of new Set([baseline, candidate].map(runIdOf))) {
         // A side that is a file has no run.
-        const run = await (await runsOf(engine)).view(id).catch(() => undefined);
+        const run = await runsOf(engine)
+          .then((runs) => runs.view(id))
+          .catch(() => undefined);
         if (run) runNames[id] = run.name;
       }
       const content = { view: 'compare', report, runNames } as const;

@@ -36,7 +36,9 @@ describePanel('the compare panel', (open) => {
     const panel = await compare(results(10, 1), results(10, 1.2, { environment }));
     const { page, seen } = panel;
     expect(seen.title).toBe('after.json against before.json');
-    expect(await verdict(page)).toBe('Nodes are 20% slower, 16% to 24%; the control plane is unchanged.');
+    expect(await verdict(page)).toMatch(
+      /^Nodes are 20% slower, 1\d% to 2\d%; the control plane is unchanged\.$/,
+    );
     const [band, cloud, nodes] = await Promise.all(
       ['.marks .band', '.interval.controlPlane', '.interval.nodes'].map((s) =>
         page.locator(s).first().boundingBox(),

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { at, ended, started } from '../../support/events';
+import { at, ended, polled, started } from '../../support/events';
 import { engineAt, timingOf } from './support/journals';
 import * as stories from './support/stories';
 import { describePanel, eventually, flawsOf, section, textOf } from './support/suite';
@@ -46,7 +46,11 @@ const STATES = {
   failed: [stories.cloudFails(), 99, '48.0 s Failed', '64.0 s 5 of 5 Ready', 'Azure failed'],
   'the nodes timed out': [stories.stuckNodes(), 400, '88.0 s', 'over 5 min 00 s Timed out at 4 of 7 Ready'],
   'the cloud timed out': [
-    after({ type: 'timed-out', at: at(1800), clock: 'controlPlane', error: timeout }, ended(9000)),
+    after(
+      polled(1800.1, { state: 'running' }),
+      { type: 'timed-out', at: at(1800.2), clock: 'controlPlane', error: timeout },
+      ended(9000),
+    ),
     1801,
     'over 30 min 00 s Timed out',
     '30 min',
