@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { aks } from '../support/clusters';
 import { eventually } from '../support/eventually';
+import { PATIENCE_MS } from '../support/workbench';
 
 const scenario = (key) =>
   `cluster: ${aks('bench')}\n${key}: 1\nsteps:\n  - create: { count: 1, size: Standard_D2s_v5 }\n  - delete\n`;
@@ -67,7 +68,8 @@ export function scenarios(rig) {
     await editor.answer('in each copy', '1');
     await editor.answer('How many repetitions', '1');
     await editor.confirm('Run');
-    await editor.page.getByRole('tab', { name: / against / }).waitFor();
+    // The tests before this one have spent the subscription's burst, so its calls are paced.
+    await editor.page.getByRole('tab', { name: / against / }).waitFor({ timeout: 2 * PATIENCE_MS });
     await eventually(() => editor.panel().locator('body').innerText()).toMatch(/inconclusive/i);
     expect(sandbox.control.pools('bench').map(({ name }) => name)).toEqual(['system']);
   });
