@@ -2,8 +2,13 @@
 import { spawnSync } from 'node:child_process';
 import { root, runTypeScript } from './run-typescript.mjs';
 
-const packaged = spawnSync(process.execPath, ['scripts/package.mjs'], {
-  cwd: root,
-  stdio: ['ignore', 'ignore', 'inherit'],
-});
-process.exit(packaged.status || (await runTypeScript('test/bench/main.ts', process.argv.slice(2))));
+const run = (script) =>
+  spawnSync(process.execPath, [script], {
+    cwd: root,
+    stdio: ['ignore', 'ignore', 'inherit'],
+  }).status;
+process.exit(
+  run('scripts/build.mjs') ||
+    run('scripts/package.mjs') ||
+    (await runTypeScript('test/bench/main.ts', process.argv.slice(2))),
+);

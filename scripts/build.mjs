@@ -31,9 +31,13 @@ const vscodeFromEntry = {
   },
 };
 
+// Where Node can require an ES module, that spares the editor's start-up a round of its asynchronous loader.
 const extensionEntry = `globalThis[Symbol.for('poolwatch.vscode')] = require('vscode');
 let extension;
-exports.activate = async (context) => (extension = await import('./node/extension.mjs')).activate(context);
+exports.activate = async (context) => {
+  extension = process.features.require_module ? require('./node/extension.mjs') : await import('./node/extension.mjs');
+  return extension.activate(context);
+};
 exports.deactivate = () => extension?.deactivate?.();
 `;
 

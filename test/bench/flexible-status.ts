@@ -48,9 +48,11 @@ async function measure(refusesFilteredList: boolean) {
   return { requests, seconds };
 }
 
-/** Reads a Flexible set's status in real time, by one filtered list and then VM by VM, five at a time. */
+/** Reads a Flexible set's status in real time, VM by VM, five at a time, and by one filtered list (the median of three). */
 export async function run() {
-  const [list, perVm] = [await measure(false), await measure(true)];
+  const perVm = await measure(true);
+  const lists = [await measure(false), await measure(false), await measure(false)];
+  const list = lists.sort((a, b) => a.seconds - b.seconds)[1];
   const speedup = perVm.seconds / list.seconds;
   const cost = ({ requests, seconds }) => `${requests} requests in ${seconds.toFixed(2)} s`;
   return [

@@ -3,9 +3,12 @@ import { statSync } from 'node:fs';
 import { median } from 'simple-statistics';
 import { megabytes, ms } from './figures';
 
+/** Reading extra CAs slows every start of Node alike, which would flatter the ratio. */
+const env = { ...process.env, NODE_EXTRA_CA_CERTS: '' };
+
 function startSeconds(args) {
   const start = performance.now();
-  execFileSync(process.execPath, args, { stdio: 'ignore' });
+  execFileSync(process.execPath, args, { stdio: 'ignore', env });
   return (performance.now() - start) / 1000;
 }
 

@@ -16,6 +16,8 @@ export function launchBrowser() {
   return chromium.launch({
     executablePath: program,
     args: [
+      // With no GPU, Chromium would emulate one, which is far slower than drawing in software.
+      '--disable-gpu',
       '--disable-background-networking',
       '--disable-component-update',
       '--no-proxy-server',
