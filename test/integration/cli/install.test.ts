@@ -13,11 +13,11 @@ const INSTALL_TIMEOUT = 900_000;
 const folder = mkdtempSync(join(tmpdir(), 'poolwatch-install-'));
 const source = join(folder, 'source');
 
-/** npm keeps the user's own configuration and cache, which already holds the packages of the lock file. */
+/** npm stays offline, with the user's own cache, which `npm ci` has filled with the packages of the lock file. */
 async function must(cwd, program, ...args) {
   const own = Object.entries(process.env).filter(([name]) => !/^(POOLWATCH_|GIT_|NODE_ENV$)/.test(name));
   const quiet = { npm_config_audit: 'false', npm_config_fund: 'false', npm_config_update_notifier: 'false' };
-  const env = { ...Object.fromEntries(own), ...quiet, npm_config_prefer_offline: 'true' };
+  const env = { ...Object.fromEntries(own), ...quiet, npm_config_offline: 'true' };
   const child = spawn(program, args, { cwd, env, stdio: ['ignore', 'ignore', 'pipe'] });
   const exit = new Promise((resolve, reject) => child.on('close', resolve).on('error', reject));
   const [stderr, code] = await Promise.all([text(child.stderr), exit]);
