@@ -1,11 +1,11 @@
 import { expect, it } from 'vitest';
 import {
+  accepted,
   AKS,
-  GKE,
-  gkeWith,
-  aksWith,
   cloudWrites,
   expectBounded,
+  GKE,
+  gkeWith,
   health,
   kill,
   recordOf,
@@ -13,10 +13,8 @@ import {
   scale,
   start,
   until,
+  work,
 } from './support';
-
-const work = (behaviour = {}) => aksWith([{ name: 'work', count: 2, behaviour }]);
-const accepted = ({ acceptedSeconds }) => acceptedSeconds !== null;
 
 it('times out both clocks on a short timeout, promptly, and sends the change once', async () => {
   const sim = work();

@@ -5,8 +5,8 @@ import { expect, it, onTestFinished } from 'vitest';
 import { fold } from '../../../src/core/timing/fold';
 import { openOperationJournal } from '../../../src/store/operation-journal';
 import {
+  accepted,
   AKS,
-  aksWith,
   cloudWrites,
   expectBounded,
   kill,
@@ -16,10 +16,8 @@ import {
   setsWith,
   start,
   until,
+  work,
 } from './support';
-
-const work = (behaviour = {}) => aksWith([{ name: 'work', count: 2, behaviour }]);
-const accepted = ({ acceptedSeconds }) => acceptedSeconds !== null;
 
 async function killedOnceAccepted(sim, change) {
   const { id } = await start(sim, AKS, change);

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import {
+  accepted,
   AKS,
-  aksWith,
   cloudWrites,
   expectBounded,
   GKE,
@@ -14,15 +14,14 @@ import {
   setsWith,
   start,
   until,
+  work,
 } from './support';
 
 const STEPS = { step: 1, pauseSeconds: 30 };
-const work = (behaviour = {}) => aksWith([{ name: 'work', count: 2, behaviour }]);
 const inPhase =
   (wanted) =>
   ({ phase }) =>
     phase === wanted;
-const accepted = ({ acceptedSeconds }) => acceptedSeconds !== null;
 
 describe('a progressive scale', () => {
   it('sends no further step once it is cancelled in a pause', async () => {

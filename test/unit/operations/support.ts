@@ -8,6 +8,8 @@ export { AKS, aksWith, cloudWrites, SETS, setsWith, start } from '../../contract
 export const GKE = 'gke:shop/europe-west4-a/c';
 export const KARPENTER = 'kube:c';
 
+export const work = (behaviour = {}) => aksWith([{ name: 'work', count: 2, behaviour }]);
+export const accepted = ({ acceptedSeconds }) => acceptedSeconds !== null;
 export const scale = (count) => ({ action: 'scale', pool: 'work', count });
 
 export function gkeWith(pools) {
