@@ -48,7 +48,7 @@ const intent: ZodType<Intent> = z.object({
 });
 
 const goal = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('ready'), expected: number }),
+  z.object({ type: z.literal('ready'), expected: number, excused: texts.optional() }),
   z.object({ type: z.literal('at-most'), expected: number, poweredOnly: z.boolean(), leaving: texts }),
   z.object({ type: z.literal('upgraded'), expected: number }),
   z.object({ type: z.literal('none') }),
@@ -64,6 +64,7 @@ const node = z.object({
   deallocated: z.boolean(),
   createdAt: maybeText,
   readyChangedAt: maybeText,
+  providerId: text.optional(),
 });
 
 const claim = z.object({

@@ -38,6 +38,8 @@ export interface ObservedChange extends Omit<Joining, 'afterBaseline'> {
   /** The pool's nodes now. */
   nodes: ClusterNode[];
   operation: FoundOperation | null;
+  /** Set where the kind and the counts do not tell what is awaited. */
+  goal?: Goal;
   /** Zero lies `age` before `at`. It is the cloud's own start if `dated`, and else the first sign. */
   start: { at: Instant; age: Span; dated: boolean };
 }
@@ -107,7 +109,7 @@ export async function observe(
       session.emit({ type: 'attached', operation: operation && cloudOperationOf(operation), age, late }, at);
     };
     const afterBaseline = (late: boolean) => {
-      session.emit({ type: 'goal', goal: goalOf(observed) });
+      session.emit({ type: 'goal', goal: observed.goal ?? goalOf(observed) });
       begin(late);
     };
     const nodes = await openNodes(session, cluster, { earlier, earlierClaims, afterBaseline });

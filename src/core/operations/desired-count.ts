@@ -3,6 +3,7 @@ import type { Instant } from '../time/clock';
 import { secondsBetween } from '../time/elapsed';
 import type { Goal } from '../timing/events';
 import { readNodeClock } from '../timing/fold';
+import { excusedBy } from '../timing/goal';
 import { readPool } from './diagnosing';
 import type { Session } from './session';
 
@@ -54,6 +55,8 @@ export class DesiredCount {
     if (goal.type === 'upgraded') {
       if (controlPlane === 'done') this.setGoal({ ...goal, expected: desired });
     } else if (controlPlane === 'not-applicable') {
+      // Replacements are awaited for as long as the count stands still.
+      if (excusedBy(goal).length > 0 && desired === intent.from) return;
       if (goal.type === 'ready' && desired < goal.expected && this.mayLag(pool, desired)) return;
       if (followed.type === goal.type && desired !== intent.from) this.setGoal(followed);
       else if (desired !== goal.expected) this.giveUp(`scaled it to ${desired}`);

@@ -4,6 +4,7 @@ import { listOf, plural } from '../text';
 import { secondsBetween } from '../time/elapsed';
 import { pause } from '../time/waiting';
 import { readNodeClock } from '../timing/fold';
+import { expectedOf, isExcused, missingNodes } from '../timing/goal';
 import { isAwaited } from '../timing/node-tracks';
 import type { NodeTiming } from '../timing/record';
 import { machinesWithNodes } from './goal-setting';
@@ -30,10 +31,11 @@ async function unregisteredMachines(
   signal: AbortSignal,
 ): Promise<string[]> {
   const { goal, ledger } = session.state;
-  if (goal?.type !== 'ready' || ledger.counts.total >= goal.expected) return [];
+  if (goal?.type !== 'ready' || missingNodes(goal, ledger.counts) <= 0) return [];
   const pool = await readPool(session, signal);
   const machines = pool && (await machinesWithNodes(session, pool, () => nodes.items()));
-  return machines?.filter(({ node }) => !node).map(({ machine }) => machine.name) ?? [];
+  const unregistered = machines?.filter(({ machine, node }) => !node && !isExcused(goal, machine));
+  return unregistered?.map(({ machine }) => machine.name) ?? [];
 }
 
 /** Journals why the awaited nodes wait, if that has changed. Finding out is a courtesy, so it never fails. */
@@ -127,8 +129,8 @@ export function awaitedProblem({ state }: Session, waited: string): Problem {
       message: `${plural(outdated, 'node')} still ran the old version or image ${waited}, and ${ready} of ${goal.expected} were Ready.${awaited}`,
     };
   }
-  const missing = goal.expected - total;
-  const sentences = [`${ready} of ${goal.expected} nodes were Ready ${waited}.`];
+  const missing = missingNodes(goal, ledger.counts);
+  const sentences = [`${ready} of ${expectedOf(goal, ledger.counts)} nodes were Ready ${waited}.`];
   if (
     state.controlPlane.state === 'failed' &&
     waiting.length + unregistered.length + state.claims.size === 0

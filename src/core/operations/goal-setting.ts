@@ -25,13 +25,13 @@ export async function machinesWithNodes(session: Session, pool: Pool, nodes: () 
 }
 
 /** The target, less the machines that were already broken or unregistered, which no scale-up will mend. */
-async function reachableCount(
+async function readyGoal(
   session: Session,
   target: number,
   pool: Pool | null,
   nodes: () => ClusterNode[],
-) {
-  if (!pool) return target;
+): Promise<Goal> {
+  if (!pool) return { type: 'ready', expected: target };
   const size = session.intent.onlySize ?? undefined;
   const { ledger } = session.state;
   const factsNow = () => [...ledger.nodes.values()];
@@ -49,7 +49,7 @@ async function reachableCount(
     .filter((node) => node.waitingFor !== null && !(node.deallocated && pool.deallocates))
     .map(({ name }) => name)
     .filter((name) => withMachine?.has(name) ?? true);
-  const unregistered = machines?.filter(({ node }) => !node).map(({ machine }) => machine.name);
+  const unregistered = machines?.filter(({ node }) => !node).map(({ machine }) => machine);
   // A failed pool's count can be one that it never reached, so it says nothing of how many machines exist.
   const existing =
     (size === undefined ? pool.actual : null) ??
@@ -58,11 +58,17 @@ async function reachableCount(
   if (broken.length > 0)
     session.warn(`Already not Ready at the start, and so not awaited: ${listOf(broken)}.`);
   if (absent > 0) {
-    session.warn(
-      `Already without a Node at the start, and so not awaited: ${unregistered ? listOf(unregistered) : plural(absent, 'machine')}.`,
-    );
+    const named = unregistered ? listOf(unregistered.map(({ name }) => name)) : plural(absent, 'machine');
+    session.warn(`Already without a Node at the start, and so not awaited: ${named}.`);
   }
-  return Math.max(0, target - broken.length - absent);
+  const excused = [
+    ...broken,
+    ...(unregistered ?? []).flatMap(({ name, providerId }) =>
+      providerId ? [name, providerId.toLowerCase()] : name,
+    ),
+  ];
+  const expected = Math.max(0, target - broken.length - absent);
+  return { type: 'ready', expected, ...(excused.length > 0 ? { excused } : {}) };
 }
 
 /** What the node clock of one of our own changes waits for, given the pool as it is just before the request. */
@@ -76,7 +82,7 @@ export async function goalFor(
   if (change.action === 'delete') return { type: 'at-most', expected: 0, poweredOnly: false, leaving: [] };
   if (to === null) return { type: 'none' };
   if (change.action === 'upgrade') return { type: 'upgraded', expected: to };
-  if (to >= (from ?? 0)) return { type: 'ready', expected: await reachableCount(session, to, pool, nodes) };
+  if (to >= (from ?? 0)) return readyGoal(session, to, pool, nodes);
   const poweredOnly = pool?.deallocates === true && change.action === 'scale' && leaving.length === 0;
   return { type: 'at-most', expected: to, poweredOnly, leaving: leaving.flatMap(({ node }) => node ?? []) };
 }

@@ -7,6 +7,7 @@ import { sameName } from '../text';
 import type { Instant, Sighting } from '../time/clock';
 import { secondsBetween } from '../time/elapsed';
 import type { NodeFact } from '../timing/events';
+import { excusedBy } from '../timing/goal';
 import type { Session } from './session';
 
 /** How stale the journal's "the watch was current" mark may get; a restart's gap begins at that mark. */
@@ -173,10 +174,11 @@ export class PoolNodes {
   }
 
   private factOf(node: ClusterNode): NodeFact {
-    const { intent, provider } = this.session;
+    const { intent, provider, state } = this.session;
     const { name, uid, ready, cordoned, createdAt, readyChangedAt } = node;
     const { onTarget, deallocated } = provider.judge(node, intent.target);
     const waiting = waitingFor(node, intent.readiness);
+    const providerId = node.providerId?.toLowerCase();
     return {
       name,
       uid,
@@ -187,6 +189,7 @@ export class PoolNodes {
       deallocated,
       createdAt,
       readyChangedAt,
+      ...(providerId && excusedBy(state.goal).includes(providerId) ? { providerId } : {}),
     };
   }
 }

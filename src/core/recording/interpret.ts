@@ -26,10 +26,10 @@ export interface Evidence {
   nodes: ClusterNode[] | null;
   sign(direction: Direction): Sighting | undefined;
   /** The pool's nodes `seconds` before `at`, if they are remembered. */
-  nodesBefore(at: Instant, seconds: number): ClusterNode[] | undefined;
+  nodesBefore: (at: Instant, seconds: number) => ClusterNode[] | undefined;
 }
 
-type Reading = Pick<ObservedChange, 'kind' | 'from' | 'to' | 'start' | 'operation'>;
+type Reading = Pick<ObservedChange, 'kind' | 'from' | 'to' | 'start' | 'operation' | 'goal'>;
 
 /** What differs between two reads of a pool; undefined if nothing that moves nodes does. */
 function visibleKind({ quiet, pool }: Evidence): OperationKind | undefined {
@@ -76,6 +76,10 @@ function startAtSign(evidence: Evidence, direction: Direction): ObservedChange['
   return { at, age: { low: 0, best: 0, high }, dated: false };
 }
 
+function countedBefore({ pool, nodesBefore }: Evidence, { at, age }: ObservedChange['start']) {
+  return nodesBefore(at, age.high)?.filter((node) => node.ready || !pool?.deallocates).length;
+}
+
 export function readOperation(evidence: Evidence, { operation, at, age }: AgedOperation): Reading {
   const { quiet, pool, nodes, readAt } = evidence;
   const to = pool ? targetOf(pool) : 0;
@@ -85,7 +89,7 @@ export function readOperation(evidence: Evidence, { operation, at, age }: AgedOp
   // A change that began before the recording had moved the count before we first read it.
   const from =
     quiet.count === to && nodes
-      ? (evidence.nodesBefore(start.at, start.age.high)?.length ?? countBefore(pool, nodes, start, readAt))
+      ? (countedBefore(evidence, start) ?? countBefore(pool, nodes, start, readAt))
       : quiet.count;
   const kind = operation.kind ?? visibleKind(evidence) ?? kindOfFound(operation, from, to);
   return { kind, ...countsOf(kind, from, to), start, operation };
@@ -100,12 +104,25 @@ export function readSigns(evidence: Evidence): Reading | undefined {
     const start = startAtSign(evidence, (target ?? 0) < (quiet.count ?? 0) ? 'down' : 'up');
     return { kind, ...countsOf(kind, quiet.count, target), start, operation: null };
   }
-  if (!pool || !nodes || !evidence.sign('up')) return undefined;
-  // The count stands still when a lost machine is replaced, and can lag behind an autoscaler.
+  return pool && nodes && evidence.sign('up') ? readNewNodes(evidence, pool, nodes) : undefined;
+}
+
+/** Nodes that come while the count stands still: it lags behind an autoscaler, or they replace others. */
+function readNewNodes(evidence: Evidence, pool: Pool, nodes: ClusterNode[]): Reading | undefined {
   const start = startAtSign(evidence, 'up');
-  const from = evidence.nodesBefore(start.at, start.age.high)?.length;
-  const to = pool.autoscale ? Math.max(target ?? 0, nodes.length) : target;
-  return from !== undefined && to !== null && from < to
-    ? { kind: 'scale', from, to, start, operation: null }
-    : undefined;
+  const earlier = evidence.nodesBefore(start.at, start.age.high)?.map(({ name }) => name);
+  const from = countedBefore(evidence, start);
+  const target = targetOf(pool);
+  if (!earlier || from === undefined) return undefined;
+  const known = new Set(earlier);
+  const fresh = nodes.filter(({ name }) => !known.has(name)).length;
+  const alive = fresh + nodes.filter(({ name, ready }) => ready && known.has(name)).length;
+  const to = pool.autoscale ? Math.max(target ?? 0, alive) : target;
+  if (to === null) return undefined;
+  const change = { kind: 'scale', start, operation: null } as const;
+  if (from < to) return { ...change, from, to };
+  // Under Karpenter, a claim stands for a node that has yet to register.
+  const expected = Math.max(fresh, (pool.actual ?? 0) - earlier.length);
+  if (expected === 0) return undefined;
+  return { ...change, from: to, to, goal: { type: 'ready', expected, excused: earlier } };
 }

@@ -176,7 +176,7 @@ export class PoolRecorder {
       sign: (direction) => this.signs.of(name, direction, readAt),
       nodesBefore: (at, seconds) => {
         const earlier = memory?.since(at, seconds);
-        return earlier && own(earlier.baseline).filter((node) => node.ready || !pool?.deallocates);
+        return earlier && own(earlier.baseline);
       },
     };
   }

@@ -11,7 +11,8 @@ import type { ClockReading, Environment, NodeClockReading, Origin, RunTag } from
 
 /** What the node clock waits for. */
 export type Goal =
-  | { type: 'ready'; expected: number }
+  /** Nodes in `excused`, by name or lower-case providerID, are not awaited and cannot stand in for those that are. */
+  | { type: 'ready'; expected: number; excused?: string[] }
   /** `poweredOnly` counts just the nodes with `Ready=True`. Nodes named in `leaving` must be gone too. */
   | { type: 'at-most'; expected: number; poweredOnly: boolean; leaving: string[] }
   | { type: 'upgraded'; expected: number }
@@ -30,6 +31,8 @@ export interface NodeFact {
   deallocated: boolean;
   createdAt: string | null;
   readyChangedAt: string | null;
+  /** Kept only where the goal names the node by it. */
+  providerId?: string;
 }
 
 /** The user's choice of Kubernetes access, kept so that a resumed operation watches the same cluster. */

@@ -2,7 +2,7 @@ import { kindOf } from '../pools/change';
 import { isoTime } from '../time/clock';
 import type { Span } from '../time/elapsed';
 import type { Intent, OperationEvent } from './events';
-import { meets } from './goal';
+import { excusedBy, expectedOf, meets } from './goal';
 import { findGoalMet } from './node-clock';
 import { blankReading, bottleneckOf, stoppedReading, toMilliseconds, wentWrong } from './reading';
 import type { ClockReading, NodeClockReading, OperationRecord, Outcome } from './record';
@@ -23,6 +23,7 @@ export function recordOf(state: OperationState, live = true): OperationRecord {
   const readyOverTime = readyOverTimeOf(state);
   const accepted = imported?.acceptedSeconds ?? state.acceptedSeconds;
   const timed = state.request === 'accepted' || state.request === 'in-flight';
+  const followsCount = intent.origin !== 'poolwatch' && excusedBy(state.goal).length === 0;
   return {
     version: 1,
     id: intent.id,
@@ -51,7 +52,7 @@ export function recordOf(state: OperationState, live = true): OperationRecord {
     warnings: [...state.warnings, ...warnings, ...(state.interruption ? [state.interruption.message] : [])],
     request: intent.change,
     from: intent.from,
-    to: intent.origin === 'poolwatch' ? intent.to : (nodes.expected ?? intent.to),
+    to: followsCount ? (nodes.expected ?? intent.to) : intent.to,
     operationId: state.operation?.operationId ?? null,
     correlationId: state.operation?.correlationId ?? null,
     ...state.environment,
@@ -68,7 +69,7 @@ function spanOf({ low, seconds, high }: ClockReading): Span | null {
 export function readNodeClock(state: OperationState): { reading: NodeClockReading; warnings: string[] } {
   const { goal, ledger } = state;
   const counted = {
-    expected: goal && goal.type !== 'none' ? goal.expected : null,
+    expected: goal && goal.type !== 'none' ? expectedOf(goal, ledger.counts) : null,
     ready: state.nodesCurrentAsOf ? ledger.counts.ready : null,
   };
   const only = (reading: ClockReading) => ({ reading: { ...reading, ...counted }, warnings: [] });

@@ -9,27 +9,61 @@ export interface Counts {
   ready: number;
   /** On the old version or image, deallocated ones aside. */
   outdated: number;
-  /** Among those that the goal names as leaving. */
-  leaving: number;
+  /** Among those that the goal names, as leaving or as excused. */
+  named: number;
+  namedReady: number;
 }
 
-export const NO_NODES: Readonly<Counts> = { total: 0, powered: 0, ready: 0, outdated: 0, leaving: 0 };
+export const NO_NODES: Readonly<Counts> = {
+  total: 0,
+  powered: 0,
+  ready: 0,
+  outdated: 0,
+  named: 0,
+  namedReady: 0,
+};
+
+export function excusedBy(goal: Goal | null): string[] {
+  return (goal?.type === 'ready' && goal.excused) || [];
+}
+
+export function namedBy(goal: Goal | null): ReadonlySet<string> {
+  return new Set(goal?.type === 'at-most' ? goal.leaving : excusedBy(goal));
+}
+
+export function isExcused(goal: Goal | null, node: { name: string; providerId?: string | null }): boolean {
+  const providerId = node.providerId?.toLowerCase();
+  return excusedBy(goal).some((key) => key === node.name || key === providerId);
+}
 
 /** Adds a node to the counts, or with a sign of -1 takes it out. */
-export function count(counts: Counts, node: NodeFact, leaving: ReadonlySet<string>, sign: 1 | -1): void {
+export function count(counts: Counts, node: NodeFact, named: ReadonlySet<string>, sign: 1 | -1): void {
+  const ready = node.waitingFor === null;
   counts.total += sign;
   if (node.ready) counts.powered += sign;
-  if (node.waitingFor === null) counts.ready += sign;
+  if (ready) counts.ready += sign;
   if (!node.onTarget && !node.deallocated) counts.outdated += sign;
-  if (leaving.has(node.name)) counts.leaving += sign;
+  if (!named.has(node.name) && !named.has(node.providerId ?? '')) return;
+  counts.named += sign;
+  if (ready) counts.namedReady += sign;
+}
+
+/** The goal's count, raised by each excused node that is Ready after all. */
+export function expectedOf(goal: Exclude<Goal, { type: 'none' }>, counts: Counts): number {
+  return goal.expected + (excusedBy(goal).length > 0 ? counts.namedReady : 0);
+}
+
+/** How many of the awaited nodes have yet to register. */
+export function missingNodes(goal: Extract<Goal, { type: 'ready' }>, counts: Counts): number {
+  return goal.expected - counts.total + (goal.excused ? counts.named : 0);
 }
 
 export function meets(goal: Goal, counts: Counts): boolean {
   switch (goal.type) {
     case 'ready':
-      return counts.ready >= goal.expected;
+      return counts.ready >= expectedOf(goal, counts);
     case 'at-most':
-      return (goal.poweredOnly ? counts.powered : counts.total) <= goal.expected && counts.leaving === 0;
+      return (goal.poweredOnly ? counts.powered : counts.total) <= goal.expected && counts.named === 0;
     case 'upgraded':
       return counts.outdated === 0 && counts.ready >= goal.expected;
     case 'none':

@@ -1,6 +1,6 @@
 import type { Span } from '../time/elapsed';
 import type { Goal } from './events';
-import { meets } from './goal';
+import { expectedOf, meets } from './goal';
 import type { Tally } from './node-ledger';
 
 export interface GoalMet {
@@ -15,7 +15,7 @@ export interface GoalMet {
 /** Inside a gap, the time of the node that completed the goal, if its own timestamp tells. */
 function bestTime(goal: Goal, tally: Tally): number {
   if (tally.moment.live || goal.type === 'at-most' || goal.type === 'none') return tally.moment.best;
-  const surplus = goal.type === 'ready' ? tally.ready - goal.expected : 0;
+  const surplus = goal.type === 'ready' ? tally.ready - expectedOf(goal, tally) : 0;
   return tally.arrivals.at(-1 - surplus) ?? tally.moment.best;
 }
 

@@ -1,5 +1,5 @@
 import type { Goal, NodeFact } from './events';
-import { count, NO_NODES, type Counts } from './goal';
+import { count, namedBy, NO_NODES, type Counts } from './goal';
 import { NodeTracks } from './node-tracks';
 import type { Moment } from './zero';
 
@@ -20,13 +20,13 @@ export class NodeLedger {
   atZero: Counts | null = null;
   tallies: Tally[] = [];
   tracks = new NodeTracks([]);
-  private leaving: ReadonlySet<string> = new Set();
+  private named: ReadonlySet<string> = new Set();
 
   /** Forgets what came before: a new attempt has a new zero. */
   restart(goal: Goal | null): void {
-    this.leaving = new Set(goal?.type === 'at-most' ? goal.leaving : []);
+    this.named = namedBy(goal);
     this.counts = { ...NO_NODES };
-    for (const node of this.nodes.values()) count(this.counts, node, this.leaving, 1);
+    for (const node of this.nodes.values()) count(this.counts, node, this.named, 1);
     this.atZero = { ...this.counts };
     this.tallies = [];
     this.tracks = new NodeTracks(this.nodes.values());
@@ -58,7 +58,7 @@ export class NodeLedger {
     for (const node of changed) {
       const before = this.remove(node.name);
       this.nodes.set(node.name, node);
-      count(this.counts, node, this.leaving, 1);
+      count(this.counts, node, this.named, 1);
       if (!moment) continue;
       this.tracks.changed(before, node, moment);
       if (node.waitingFor !== null) continue;
@@ -76,7 +76,7 @@ export class NodeLedger {
 
   private remove(name: string): NodeFact | undefined {
     const node = this.nodes.get(name);
-    if (node) count(this.counts, node, this.leaving, -1);
+    if (node) count(this.counts, node, this.named, -1);
     this.nodes.delete(name);
     return node;
   }

@@ -1,5 +1,6 @@
 import type { NodeDiagnosis } from '../pools/kubernetes';
 import type { Goal, NodeFact } from './events';
+import { isExcused } from './goal';
 import { toMilliseconds } from './reading';
 import type { NodeStage, NodeTiming } from './record';
 import type { Moment } from './zero';
@@ -79,7 +80,7 @@ export class NodeTracks {
 export function isAwaited(goal: Goal, node: NodeFact): boolean {
   switch (goal.type) {
     case 'ready':
-      return node.waitingFor !== null;
+      return node.waitingFor !== null && !isExcused(goal, node);
     case 'upgraded':
       return !node.deallocated && (node.waitingFor !== null || !node.onTarget);
     case 'at-most':

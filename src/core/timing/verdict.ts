@@ -1,7 +1,7 @@
 import { shortName } from '../pools/cluster';
 import { listOf, plural } from '../text';
 import { formatDuration } from '../time/duration';
-import type { NodeTiming, OperationRecord } from './record';
+import type { NodeTiming, OperationRecord, Origin } from './record';
 
 /** "Scale work from 3 to 5". */
 export function titleOf({
@@ -9,12 +9,14 @@ export function titleOf({
   from,
   to,
   cluster,
-}: Pick<OperationRecord, 'request' | 'from' | 'to' | 'cluster'>): string {
+  origin,
+}: Pick<OperationRecord, 'request' | 'from' | 'to' | 'cluster'> & { origin?: Origin }): string {
   const counts = to === null ? '' : from === null ? ` to ${to}` : ` from ${from} to ${to}`;
   switch (request.action) {
     case 'create':
       return `Create ${request.pool}${to === null ? '' : ` with ${plural(to, 'node')}`}`;
     case 'scale':
+      if (origin === 'noticed' && from !== null && from === to) return `Replace nodes of ${request.pool}`;
       return `Scale ${request.pool}${request.size ? ` (${request.size})` : ''}${counts}`;
     case 'remove-machines':
       return `Scale ${request.pool}${counts}`;

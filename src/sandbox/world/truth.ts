@@ -8,7 +8,7 @@ import type { World } from './world';
 export type OperationKind = 'create' | 'scale' | 'upgrade' | 'delete' | 'update';
 
 export type NodeGoal =
-  /** `target` nodes are usable, less the machines that were broken or unregistered at the start. */
+  /** `target` nodes are usable, leaving aside the machines that were broken or unregistered at the start. */
   | { type: 'ready'; target: number; size?: string }
   | { type: 'at-most'; target: number; size?: string; poweredOnly?: boolean }
   | { type: 'gone' }
@@ -65,7 +65,9 @@ function testOf(goal: NodeGoal, pool: SimPool): () => boolean {
         const awaited = machine.state === 'deallocated' || machine.state === 'deleting';
         return ofSize(machine.spec.size) && !awaited && !(node && isUsable(node));
       });
-      return () => count(isUsable) >= goal.target - hopeless.length;
+      const names = new Set(hopeless.map(({ name }) => name));
+      return () =>
+        count((node) => isUsable(node) && !names.has(node.metadata.name)) >= goal.target - names.size;
     }
     case 'at-most':
       return () => count((node) => !goal.poweredOnly || isPowered(node)) <= goal.target;

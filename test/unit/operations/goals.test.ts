@@ -1,6 +1,19 @@
 import { expect, it } from 'vitest';
 import { attach } from '../../../src/core/operations/attach';
-import { AKS, aksWith, expectBounded, health, scale, SETS, setsWith, start, until } from './support';
+import {
+  accepted,
+  AKS,
+  aksWith,
+  expectBounded,
+  GKE,
+  gkeWith,
+  health,
+  scale,
+  SETS,
+  setsWith,
+  start,
+  until,
+} from './support';
 
 function expectNodesTimed(sim, record, expected) {
   expect(record.nodes, record.warnings.join()).toMatchObject({ state: 'done', expected });
@@ -12,6 +25,39 @@ it('awaits neither a broken nor an unregistered machine, and names both', async 
   const record = await sim.perform(AKS, scale(6));
   expectNodesTimed(sim, record, 4);
   expect(record.warnings.join()).toMatch(/not Ready.*vmss.*without a Node.*vmss/);
+});
+
+it.each([
+  ['AKS', AKS, aksWith],
+  ['GKE', GKE, gkeWith],
+  ['a scale set', SETS, setsWith],
+])("on %s, does not take an earlier scale's late nodes for its own", async (_, ref, world) => {
+  const sim = world([{ name: 'work', count: 2, behaviour: { delays: { register: 200 } } }]);
+  await sim.run(sim.control.scale(ref, 'work', 4).done);
+  const record = await sim.perform(ref, scale(6));
+  expect(record.warnings.join()).toMatch(/without a Node/);
+  expect(record.nodes).toMatchObject({ state: 'done', expected: 6, ready: 6 });
+  expectBounded(record.nodes, Math.max(...record.nodeTimings.map(({ schedulable }) => schedulable)));
+  expectBounded(record.nodes, sim.truthOf(record).nodes);
+});
+
+it('does not let a broken node that recovers stand in for a new one', async () => {
+  const sim = aksWith([{ name: 'work', count: 2, behaviour: { nodes: 'never-ready' } }]);
+  const broken = sim.control.nodes('c', 'work')[0].metadata.name;
+  sim.control.breakNode('c', broken);
+  const { id, done } = await start(sim, AKS, scale(3), { timeoutSeconds: 300 });
+  await until(sim, id, accepted);
+  sim.control.repairNode('c', broken);
+  const { nodes } = await sim.run(done);
+  expect(nodes).toMatchObject({ state: 'timed-out', expected: 3, ready: 2 });
+});
+
+it('blames the machine that never registered, not the node that was broken before', async () => {
+  const sim = aksWith([{ name: 'work', count: 3, notReady: 1, behaviour: { nodes: 'never-register' } }]);
+  const { nodes } = await sim.perform(AKS, scale(4), { timeoutSeconds: 300 });
+  expect(nodes.error.code).toBe('NodesNotRegistered');
+  expect(nodes.error.message).not.toMatch(/never Ready/);
+  expect((await health(sim)).reason).toBe('RegistrationFailed');
 });
 
 it('times the nodes of a smaller scale-up after a larger one has failed', async () => {

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { startRecording } from '../../../src/core/recording/recorder';
-import { KARPENTER, karpenterWith, summary } from './support';
+import { SimClaim } from '../../../src/sandbox/karpenter/claim';
+import { expectBounded, KARPENTER, karpenterWith, scale, summary } from './support';
 
 it('records a dynamic pool whose nodes never register once, and says why it failed', async () => {
   const sim = karpenterWith([
@@ -26,4 +27,27 @@ it('records growth and the consolidation that follows as two operations', async 
   const records = await sim.run(recording.stop({ wait: true }));
   expect(records.map(summary)).toEqual(['scale 1>3 succeeded', 'scale 3>1 succeeded']);
   expect(records[1].nodes.state).toBe('done');
+});
+
+it('times each node that surges into a static pool from its claim', async () => {
+  const seed = { name: 'work', replicas: 1 };
+  const sim = karpenterWith([seed]);
+  await sim.perform(KARPENTER, scale(2));
+  await sim.advance(600);
+  const recording = await sim.run(startRecording(sim.engine.operations, KARPENTER, { timeoutSeconds: 300 }));
+  const pool = sim.sandbox.world.cluster('c').pool('work');
+  const replacements = [];
+  while (replacements.length < 2) {
+    await sim.advance(15);
+    const [fresh] = pool.launch(1);
+    new SimClaim({ pool, seed, outcome() {}, claimChanged() {} }, fresh).follow(fresh);
+    await sim.run(fresh.reaches('usable'));
+
+    replacements.push(fresh.truth);
+  }
+  await sim.advance(120);
+  const records = await sim.run(recording.stop({ wait: true }));
+  expect(records.map(summary)).toEqual(['scale 2>2 succeeded', 'scale 2>2 succeeded']);
+  for (const [index, { created, schedulable }] of replacements.entries())
+    expectBounded(records[index].nodes, schedulable - created);
 });

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { attach } from '../../../src/core/operations/attach';
 import { startRecording } from '../../../src/core/recording/recorder';
+import { titleOf } from '../../../src/core/timing/verdict';
 import {
   AKS,
   aksWith,
@@ -106,6 +107,26 @@ describe.each(CLOUDS)('a recording of %s', (_, ref, world) => {
       sim.control.autoscale('c', 'work', 4);
     });
     expect(records.map(summary).join()).not.toMatch(/failed/);
+  });
+
+  it.each([
+    ['before the old one goes', {}, false],
+    ['for one that is dead', {}, true],
+    ['for one that is dead, under an autoscaler', { autoscale: { min: 1, max: 9 } }, true],
+  ])('times a node that comes %s, with the count at rest', async (_, pool, dead) => {
+    const sim = world(pool);
+    const simulated = sim.sandbox.world.cluster('c').pool('work');
+    const [old] = simulated.machines;
+    if (dead) sim.control.breakNode('c', old.name);
+    let fresh;
+    const records = await recorded(sim, ref, async () => {
+      [fresh] = simulated.launch(1);
+      await sim.run(fresh.reaches('usable'));
+      await sim.run(old.remove());
+    });
+    expect(records.map(summary)).toEqual(['scale 2>2 succeeded']);
+    expect(titleOf(records[0])).toBe('Replace nodes of work');
+    expectBounded(records[0].nodes, fresh.truth.schedulable - fresh.truth.registered);
   });
 
   it("leaves Poolwatch's own create, upgrade and delete alone", async () => {
