@@ -2,7 +2,8 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import { backoffSeconds } from '../core/calls/pacer';
 import { hasKind, PoolwatchError } from '../core/errors';
-import { listOf } from '../core/text';
+import type { DrainOptions } from '../core/pools/kubernetes';
+import { listOf, plural } from '../core/text';
 import { formatDuration } from '../core/time/duration';
 import { secondsBetween } from '../core/time/elapsed';
 import type { KubeApi } from './api';
@@ -71,24 +72,41 @@ function isFinal(refusal: Refusal): boolean {
   return hasSeveralBudgets(refusal) || !(namespaceLeaving || isPassing(refusal.error));
 }
 
-async function blockedError(api: KubeApi, refusals: Refusal[], when: string, signal: AbortSignal) {
+function isByBudget(refusal: Refusal): boolean {
+  return refusal.error.code === BUDGET_BLOCKS || hasSeveralBudgets(refusal);
+}
+
+/** Gives a sentence for a refusal that names its pod and, where they can be read, its budgets. */
+async function describerOf(api: KubeApi, signal: AbortSignal): Promise<(refusal: Refusal) => string> {
   const blockersOf = await readBlockers(api, signal).catch(() => (): string[] => []);
-  const byBudget = (refusal: Refusal) => refusal.error.code === BUDGET_BLOCKS || hasSeveralBudgets(refusal);
-  const lines = refusals.slice(0, PODS_NAMED).map((refusal) => {
-    const { pod, error } = refusal;
-    const budgets = byBudget(refusal) ? blockersOf(pod) : [];
+  return (refusal) => {
+    const { pod } = refusal;
+    const budgets = isByBudget(refusal) ? blockersOf(pod) : [];
     const held =
       budgets.length > 0
-        ? ` is held by the disruption budget${budgets.length > 1 ? 's' : ''} ${listOf(budgets)}`
-        : ' was not evicted';
-    return `The pod ${pod.fullName} on ${pod.node ?? ''}${held}. ${error.message}`;
-  });
+        ? `is held by the disruption budget${budgets.length > 1 ? 's' : ''} ${listOf(budgets)}`
+        : 'was not evicted';
+    return `The pod ${pod.fullName} on ${pod.node ?? ''} ${held}.`;
+  };
+}
+
+async function blockedError(api: KubeApi, refusals: Refusal[], when: string, signal: AbortSignal) {
+  const describe = await describerOf(api, signal);
+  const lines = refusals
+    .slice(0, PODS_NAMED)
+    .map((refusal) => `${describe(refusal)} ${refusal.error.message}`);
   if (refusals.length > PODS_NAMED)
     lines.push(`${refusals.length - PODS_NAMED} more were not evicted either.`);
-  if (refusals.some(byBudget)) lines.push('Add replicas or change the budget, then try again.');
+  if (refusals.some(isByBudget)) lines.push('Add replicas or change the budget, then try again.');
   return new PoolwatchError('refused', `The drain was blocked${when}. ${lines.join(' ')}`, {
     code: 'DrainBlocked',
   });
+}
+
+async function progressOf(api: KubeApi, pods: Pod[], [refusal]: Refusal[], signal: AbortSignal) {
+  const nodes = [...new Set(pods.flatMap(({ node }) => node ?? []))];
+  const left = `${plural(pods.length, 'pod')} still to leave ${listOf(nodes)}.`;
+  return refusal ? `${left} ${(await describerOf(api, signal))(refusal)}` : left;
 }
 
 async function isSilent(api: KubeApi, name: string, signal: AbortSignal): Promise<boolean> {
@@ -111,7 +129,7 @@ async function podsToAwait(api: KubeApi, nodes: string[], signal: AbortSignal): 
 export async function drainNodes(
   api: KubeApi,
   nodes: string[],
-  { seconds, signal }: { seconds: number; signal: AbortSignal },
+  { seconds, signal, onProgress }: DrainOptions,
 ): Promise<void> {
   const { clock } = api;
   const start = clock.now();
@@ -136,6 +154,7 @@ export async function drainNodes(
         const message = `Evicted pods had not stopped${after}: ${names}. Check their finalizers and their nodes' kubelets, or allow more time.`;
         throw new PoolwatchError('refused', message, { code: 'DrainTimeout' });
       }
+      onProgress?.(await progressOf(api, pods, refusals, signal));
       asked = refusals.map(({ error }) => error.retryAfterSeconds);
     } catch (error) {
       if (last || signal.aborted || !isPassing(error)) throw error;

@@ -113,6 +113,7 @@ const event: ZodType<OperationEvent> = z.discriminatedUnion('type', [
   eventOf('goal', { goal }),
   eventOf('cordoning', { nodes: texts }),
   eventOf('uncordoned', {}),
+  eventOf('draining', { progress: maybeText }),
   eventOf('sending', { known: texts.nullable() }),
   eventOf('sent', {}),
   eventOf('deferred', { reason: z.enum(['busy', 'throttled']), error: problem }),

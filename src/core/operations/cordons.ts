@@ -28,10 +28,14 @@ export async function drainLeaving(
     session.signal.throwIfAborted();
     await nodes.kube.setCordon(name, true);
   }
+  const onProgress = (progress: string) => {
+    if (progress !== session.state.progress) session.emit({ type: 'draining', progress });
+  };
   await nodes.kube.drain(
     present.map(({ name }) => name),
-    { seconds, signal: session.signal },
+    { seconds, signal: session.signal, onProgress },
   );
+  session.emit({ type: 'draining', progress: null });
 }
 
 /** Uncordons the nodes that we cordoned and did not remove. If it cannot, they stay journalled for a resume. */

@@ -73,6 +73,13 @@ export interface NodeDiagnosis {
   blockedBy: { pod: string; budget: string }[];
 }
 
+export interface DrainOptions {
+  seconds: number;
+  signal: AbortSignal;
+  /** Told after each round what is left to do, and what holds it up. */
+  onProgress?: (sentence: string) => void;
+}
+
 export type Right = 'watch-nodes' | 'read-pods' | 'read-events' | 'read-budgets' | 'cordon' | 'evict';
 
 /** One cluster's Kubernetes API. Methods throw a PoolwatchError. */
@@ -96,6 +103,6 @@ export interface KubeCluster {
    * Evicts the nodes' pods and waits until they are gone, retrying while a budget blocks. After `seconds`
    * it throws an error that names the pod and its budget.
    */
-  drain(nodes: string[], options: { seconds: number; signal: AbortSignal }): Promise<void>;
+  drain(nodes: string[], options: DrainOptions): Promise<void>;
   rights(): Promise<Record<Right, boolean>>;
 }

@@ -79,6 +79,8 @@ export type EventBody =
   /** Saved before the nodes are cordoned, so that they can be uncordoned whatever happens. */
   | { type: 'cordoning'; nodes: string[] }
   | { type: 'uncordoned' }
+  /** What the drain before the request has left to do; null once it is over. */
+  | { type: 'draining'; progress: string | null }
   /** Saved before a request leaves. `known` are the cloud's operations that were there before it. */
   | { type: 'sending'; known: string[] | null }
   /** The instant that it left: zero, unless it is deferred or refused. */

@@ -105,7 +105,7 @@ function outcomeOf(state: OperationState, clocks: ClockReading[], live: boolean)
 function phaseOf(state: OperationState): OperationRecord['phase'] {
   if (state.zero) return 'timing';
   if (state.request === 'deferred') return 'waiting';
-  return state.cordoned.length > 0 ? 'draining' : 'preparing';
+  return state.draining ? 'draining' : 'preparing';
 }
 
 function readyOverTimeOf({

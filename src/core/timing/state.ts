@@ -41,6 +41,7 @@ export class OperationState {
   unregistered: string[] = [];
   /** Cordoned by us and not yet let go. */
   cordoned: string[] = [];
+  draining = false;
 
   environment: Environment;
   readonly warnings: Set<string>;
@@ -155,6 +156,11 @@ export class OperationState {
     switch (event.type) {
       case 'cordoning':
         this.cordoned = event.nodes;
+        this.draining = true;
+        break;
+      case 'draining':
+        this.progress = event.progress;
+        this.draining = event.progress !== null;
         break;
       case 'uncordoned':
         this.cordoned = [];

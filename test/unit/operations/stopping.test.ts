@@ -131,6 +131,20 @@ describe('a scale-in', () => {
     return running;
   }
 
+  it('says what holds a drain up while it lasts, and no more once it is over', async () => {
+    const sim = guarded();
+    const { id, done } = await draining(sim);
+    await until(sim, id, ({ progress }) => progress !== null);
+    expect(await recordOf(sim, id)).toMatchObject({
+      phase: 'draining',
+      progress: expect.stringMatching(/^2 pods still to leave .* default\/ledger.* budget default\/keep\.$/),
+    });
+    sim.control.removeBudget('k', 'keep');
+    await until(sim, id, accepted);
+    expect((await recordOf(sim, id)).progress ?? '').not.toMatch(/to leave/);
+    expect((await sim.run(done)).outcome).toBe('succeeded');
+  });
+
   it('uncordons when it is cancelled while draining', async () => {
     const sim = guarded();
     const { id, done } = await draining(sim);
