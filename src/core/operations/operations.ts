@@ -19,23 +19,20 @@ export interface Running {
 export type IntentFields = Omit<Intent, 'type' | 'at' | 'id' | 'sandbox'>;
 
 function intentOf(plan: Plan, parent?: string): IntentFields {
-  const {
-    cloud,
-    change,
-    from,
-    to,
-    onlySize,
-    target,
-    environment,
-    timeoutSeconds,
-    readiness,
-    kube,
-    warnings,
-  } = plan;
   return {
     origin: 'poolwatch',
     cluster: plan.cluster.ref,
-    ...{ cloud, change, from, to, onlySize, target, environment, timeoutSeconds, readiness, kube, warnings },
+    cloud: plan.cloud,
+    change: plan.change,
+    from: plan.from,
+    to: plan.to,
+    onlySize: plan.onlySize,
+    target: plan.target,
+    environment: plan.environment,
+    timeoutSeconds: plan.timeoutSeconds,
+    readiness: plan.readiness,
+    kube: plan.kube,
+    warnings: plan.warnings,
     ...(plan.run ? { run: plan.run } : {}),
     ...(plan.steps ? { plannedSteps: plan.steps } : {}),
     ...(parent === undefined ? {} : { parent }),

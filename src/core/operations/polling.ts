@@ -85,17 +85,41 @@ function endAtDeadline(session: Session, failure: PoolwatchError | undefined, af
   session.emit({ type: 'timed-out', clock: 'controlPlane', error: { code: 'Timeout', message } });
 }
 
+/** The polls that come after the deadline: one, or after a gap several, since the network may not be back yet. */
+class Overtime {
+  afterGap = false;
+  private pollsLeft: number | undefined;
+
+  constructor(private readonly session: Session) {}
+
+  get spent(): boolean {
+    return this.pollsLeft === 0;
+  }
+
+  beforePoll(): void {
+    const overdue = -this.session.secondsLeft();
+    if (this.pollsLeft === undefined) this.afterGap = overdue > GAP_SECONDS;
+    if (overdue >= 0) this.pollsLeft = (this.pollsLeft ?? (this.afterGap ? POLLS_AFTER_GAP : 1)) - 1;
+  }
+
+  answered(): void {
+    if (this.pollsLeft !== undefined) this.pollsLeft = 0;
+  }
+
+  longestWait(): number {
+    // A timer can fire a shade early, which would cost a needless poll just before the deadline.
+    return this.pollsLeft === undefined ? this.session.secondsLeft() + 0.01 : LONGEST_BACKOFF_SECONDS;
+  }
+}
+
 /** Polls until the control plane's clock stops. A failed poll is never a failed operation. */
 export async function pollControlPlane(session: Session): Promise<void> {
   const { services, state, intent, signal } = session;
   let failures = 0;
   let deadPolls = state.operation?.handle === null ? DEAD_HANDLE_POLLS : 0;
-  let latePolls: number | undefined;
-  let afterGap = false;
+  const overtime = new Overtime(session);
   while (state.controlPlane.state === 'running' && state.operation && !signal.aborted) {
-    const overdue = -session.secondsLeft();
-    if (latePolls === undefined) afterGap = overdue > GAP_SECONDS;
-    if (overdue >= 0) latePolls = (latePolls ?? (afterGap ? POLLS_AFTER_GAP : 1)) - 1;
+    overtime.beforePoll();
     let wait = services.settings().pollSeconds;
     let failure: PoolwatchError | undefined;
     try {
@@ -109,7 +133,7 @@ export async function pollControlPlane(session: Session): Promise<void> {
       session.emit({ type: 'polled', sentAt, status });
       if (status.state !== 'running') return;
       if (read === statusByHandle) deadPolls = 0;
-      if (latePolls !== undefined) latePolls = 0;
+      overtime.answered();
       failures = 0;
       wait = Math.max(wait, status.retryAfterSeconds ?? 0);
     } catch (error) {
@@ -123,14 +147,7 @@ export async function pollControlPlane(session: Session): Promise<void> {
       failure = error;
       wait = Math.max(wait, error.retryAfterSeconds ?? backoffSeconds(failures, LONGEST_BACKOFF_SECONDS));
     }
-    if (latePolls === 0) return endAtDeadline(session, failure, afterGap);
-    // A timer can fire a shade early, which would cost a needless poll just before the deadline.
-    await pause(
-      services.clock,
-      latePolls === undefined
-        ? Math.min(wait, session.secondsLeft() + 0.01)
-        : Math.min(wait, LONGEST_BACKOFF_SECONDS),
-      signal,
-    );
+    if (overtime.spent) return endAtDeadline(session, failure, overtime.afterGap);
+    await pause(services.clock, Math.min(wait, overtime.longestWait()), signal);
   }
 }
