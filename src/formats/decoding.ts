@@ -1,3 +1,4 @@
+import { decodeBytes } from '../core/encoding';
 import { invalid } from '../core/errors';
 
 export interface Limits {
@@ -20,21 +21,6 @@ export function checkSize(bytes: number, { what, bytes: most }: Limits): void {
 
 export function tooDeep({ what, depth }: Limits): string {
   return `It is nested more than ${depth} levels deep, the limit for ${what}. Check that it is the right file.`;
-}
-
-function encodingOf(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
-  return (first === 0xfe && second === 0xff) || (first === 0 && second !== 0) ? 'utf-16be' : 'utf-8';
-}
-
-function decodeBytes(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
-  } catch {
-    // What older Windows editors save.
-    return new TextDecoder('windows-1252').decode(bytes);
-  }
 }
 
 /** A file's text with plain line ends, however it was saved. */

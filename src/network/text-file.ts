@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { decodeBytes } from '../core/encoding';
 import { PoolwatchError } from '../core/errors';
 
 const LARGEST_MIB = 16;
@@ -10,11 +11,6 @@ const REASONS: Record<string, string> = {
   EFBIG: `it is larger than ${LARGEST_MIB} MiB`,
 };
 
-function encodingOf([first, second]: Buffer): string {
-  if (first === 0xff || second === 0) return 'utf-16le';
-  return first === 0xfe || first === 0 ? 'utf-16be' : 'utf-8';
-}
-
 export function errorCodeOf(error: unknown): string {
   return error instanceof Error && 'code' in error ? String(error.code) : '';
 }
@@ -25,8 +21,7 @@ export async function readTextFile(path: string, what: string): Promise<string> 
   let code = 'EFBIG';
   try {
     const bytes = Buffer.concat((await createReadStream(path, { end: limit }).toArray()) as Buffer[]);
-    if (bytes.length <= limit)
-      return new TextDecoder(encodingOf(bytes)).decode(bytes).replaceAll('\r\n', '\n');
+    if (bytes.length <= limit) return decodeBytes(bytes).replaceAll('\r\n', '\n');
   } catch (error) {
     code = errorCodeOf(error);
   }

@@ -57,6 +57,10 @@ describe('a scenario file', () => {
     expect(scenarioFrom(CLEAN.replace(clean, typed), 'f')).toEqual(scenario);
   });
 
+  it('keeps an accent that an older Windows editor saved', () => {
+    expect(scenarioFrom(Buffer.from(`name: café\n${CLEAN}`, 'latin1'), 'f').name).toBe('café');
+  });
+
   it('keeps the zero of the version 1.30', () => {
     expect(scenarioFrom(CLEAN.replace('initial', '1.30'), 'f').steps[0]).toMatchObject({
       create: { version: '1.30' },
