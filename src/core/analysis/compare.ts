@@ -5,13 +5,11 @@ import { toMilliseconds } from '../timing/reading';
 import type { OperationRecord } from '../timing/record';
 import {
   DEFAULT_THRESHOLD,
-  FEWEST_SAMPLES,
   gravest,
   sentenceOf,
   type ComparedSide,
   type Comparison,
   type ComparisonReport,
-  type Verdict,
 } from './comparison';
 import { differencesBetween, unlikeWarning } from './differences';
 import {
@@ -24,8 +22,9 @@ import {
   variantsOf,
   type ClockName,
 } from './groups';
-import { ratioOf, type Interval, type Ratio } from './ratio';
-import { repetitionsOf, samplesOf, type Samples } from './samples';
+import { judge, verdictFor } from './judging';
+import { ratioOf } from './ratio';
+import { samplesOf, type Samples } from './samples';
 
 /** One side of a comparison. */
 export interface ResultSet {
@@ -33,35 +32,9 @@ export interface ResultSet {
   records: OperationRecord[];
 }
 
-function verdictFor([low, high]: Interval, threshold: number): Verdict {
-  const limit = 1 + threshold;
-  if (low > limit) return 'slower';
-  if (high < 1 / limit) return 'faster';
-  return low >= 1 / limit && high <= limit ? 'same' : 'inconclusive';
-}
-
 function failureShare(records: readonly OperationRecord[]): number {
   const ended = records.filter(({ outcome }) => outcome === 'failed' || outcome === 'succeeded');
   return ended.filter(({ outcome }) => outcome === 'failed').length / Math.max(1, ended.length);
-}
-
-function judge(
-  ratio: Ratio | null,
-  facts: { fewest: number; sideBySide: boolean; failuresRose: boolean; threshold: number },
-): Pick<Comparison, 'verdict' | 'reason'> {
-  const open = (reason: string) => ({ verdict: 'inconclusive' as const, reason });
-  if (!ratio?.intervals || facts.fewest < FEWEST_SAMPLES) {
-    const together = facts.sideBySide ? ' The operations of one repetition count once.' : '';
-    return open(
-      `Each side needs ${FEWEST_SAMPLES} repetitions, and one has ${facts.fewest}.${together} Repeat it more.`,
-    );
-  }
-  const verdict = verdictFor(ratio.intervals.stated, facts.threshold);
-  if (verdict !== 'slower' && facts.failuresRose) return open('More operations failed than in the baseline.');
-  if (verdict !== 'inconclusive') return { verdict, reason: null };
-  return verdictFor(ratio.intervals.sampling, facts.threshold) === 'inconclusive'
-    ? open('The interval crosses the threshold. More repetitions narrow it.')
-    : open('Some times were measured too coarsely to tell. Measure both sides the same way.');
 }
 
 function sideOf({ spans, failed }: Samples): ComparedSide {
@@ -82,10 +55,8 @@ function compareClock(
     !side.applicable && records.some(({ outcome }) => outcome === 'succeeded');
   if (lacks(baseline, before) || lacks(candidate, after)) return 'one-sided';
   const ratio = ratioOf(baseline.spans, candidate.spans);
-  const fewest = Math.min(baseline.spans.length, candidate.spans.length);
-  const sideBySide = [before, after].some((records) => repetitionsOf(records).length < records.length);
   const failuresRose = failureShare(after) > failureShare(before);
-  const judged = judge(ratio, { fewest, sideBySide, threshold, failuresRose });
+  const judged = judge(ratio, { baseline, candidate, threshold, failuresRose });
   const worst = ratio?.intervals && verdictFor(ratio.intervals.worst, threshold);
   const comparison = {
     group,

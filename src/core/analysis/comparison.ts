@@ -4,6 +4,7 @@ export type Verdict = 'slower' | 'faster' | 'same' | 'inconclusive';
 
 export const DEFAULT_THRESHOLD = 0.1;
 export const FEWEST_SAMPLES = 5;
+export const MOST_REPETITIONS = 1000;
 
 export interface ComparedSide {
   /** Repetitions that gave a sample, and those in which an operation failed. */
@@ -26,6 +27,8 @@ export interface Comparison {
   verdict: Verdict;
   /** Why it is inconclusive, and what would settle it. */
   reason: string | null;
+  /** About how many a side would settle it, where the samples' spread is what keeps it open. */
+  repetitionsNeeded: number | null;
 }
 
 export interface Difference {

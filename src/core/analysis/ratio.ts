@@ -1,5 +1,5 @@
 import ttest2 from '@stdlib/stats-ttest2';
-import { mean, median, variance } from 'simple-statistics';
+import { mean, median, sampleVariance } from 'simple-statistics';
 import type { Span } from '../time/elapsed';
 
 export type Interval = [low: number, high: number];
@@ -14,6 +14,8 @@ export interface Ratio {
     stated: Interval;
     /** Widened by all of that error, as if it leant one way on one side and the other way on the other. */
     worst: Interval;
+    /** Of the difference between the logarithms of one sample from each side. */
+    variance: number;
   } | null;
 }
 
@@ -56,8 +58,9 @@ export function ratioOf(baseline: readonly Span[], candidate: readonly Span[]): 
   if (baseline.length < 2 || candidate.length < 2) return { ratio, intervals: null };
 
   const [after, before] = [logs(candidate, 'best'), logs(baseline, 'best')];
-  const spread = variance(after) + variance(before) > NO_SPREAD;
-  const upper = spread ? ttest2(after, before, { alpha: 0.05, variance: 'unequal' }).ci[1] : best;
+  const variance = sampleVariance(after) + sampleVariance(before);
+  const upper =
+    variance > NO_SPREAD ? ttest2(after, before, { alpha: 0.05, variance: 'unequal' }).ci[1] : best;
   const margin = (upper ?? best) - best;
   const widened = ([from = [], to = []]: (readonly Span[])[]): Interval => [
     Math.exp(shift(from, 'high', to, 'low') - margin),
@@ -69,6 +72,7 @@ export function ratioOf(baseline: readonly Span[], candidate: readonly Span[]): 
       sampling: [Math.exp(best - margin), Math.exp(best + margin)],
       stated: widened(unshared(baseline, candidate)),
       worst: widened([baseline, candidate]),
+      variance,
     },
   };
 }

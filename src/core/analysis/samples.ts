@@ -5,6 +5,9 @@ import { groupBy, type ClockName } from './groups';
 
 export interface Samples {
   spans: Span[];
+  /** Whether or not they gave a sample. */
+  repetitions: number;
+  operations: number;
   failed: number;
   /** Some operation had this clock, whether or not it gave a time. */
   applicable: boolean;
@@ -34,6 +37,8 @@ export function samplesOf(records: readonly OperationRecord[], clock: ClockName)
   const repetitions = repetitionsOf(records);
   return {
     spans: repetitions.flatMap((repetition) => medianSpan(repetition, clock)),
+    repetitions: repetitions.length,
+    operations: records.length,
     failed: repetitions.filter((repetition) => repetition.some(({ outcome }) => outcome === 'failed')).length,
     applicable: records.some((record) => record[clock].state !== 'not-applicable'),
   };

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MOST_REPETITIONS } from '../analysis/comparison';
 import { messageOf } from '../errors';
 import { parseDuration } from '../time/duration';
 
@@ -127,7 +128,12 @@ export const scenarioSchema = z
     cluster: cluster.optional(),
     pools: pools.optional(),
     concurrency: concurrency.optional(),
-    repeat: z.int().min(1).max(1000).describe('Repetitions; each is one sample. 1 unless given.').optional(),
+    repeat: z
+      .int()
+      .min(1)
+      .max(MOST_REPETITIONS)
+      .describe('Repetitions; each is one sample. 1 unless given.')
+      .optional(),
     variants: z
       .record(z.string(), variantSchema.nullable())
       .describe("Interleaved A B B A. Each overrides cluster, pools, concurrency or create's options.")

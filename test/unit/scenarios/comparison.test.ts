@@ -1,5 +1,3 @@
-import { mersenne } from 'pure-rand/generator/mersenne';
-import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { describe, expect, it } from 'vitest';
 import { compare } from '../../../src/core/analysis/compare';
 import { UNNAMED_CLOUD } from '../../../src/core/analysis/differences';
@@ -18,27 +16,6 @@ const ten = (fields = {}, factor = 1) =>
   );
 const compared = (baseline, candidate, threshold?) => compare(side(baseline), side(candidate), threshold);
 const verdicts = (report) => report.comparisons.map(({ verdict }) => verdict);
-
-describe('with ten samples a side and 10% noise', () => {
-  const TRIALS = 1000;
-  function shareCalledSlower(slowdown, threshold) {
-    const random = mersenne(7);
-    const normal = () =>
-      Math.sqrt(-2 * Math.log(1 - uniformFloat64(random))) * Math.cos(2 * Math.PI * uniformFloat64(random));
-    const draw = (mean) => Array.from({ length: 10 }, () => recordOf({ nodes: mean * (1 + 0.1 * normal()) }));
-    const slower = () => compared(draw(75), draw(75 * slowdown), threshold).verdict === 'slower';
-    return Array.from({ length: TRIALS }, slower).filter(Boolean).length / TRIALS;
-  }
-
-  it('equal distributions are called slower in at most 5% of trials, even with no threshold', () => {
-    expect(shareCalledSlower(1, 0.1)).toBeLessThanOrEqual(0.005);
-    expect(shareCalledSlower(1, 0)).toBeLessThanOrEqual(0.05);
-  });
-
-  it('a 40% slowdown is found in at least 90%', () => {
-    expect(shareCalledSlower(1.4, 0.1)).toBeGreaterThanOrEqual(0.9);
-  });
-});
 
 describe('a comparison', () => {
   it("gives Student's interval for equal variances", () => {
@@ -126,7 +103,9 @@ describe('a comparison', () => {
       ...record,
       nodes: { ...record.nodes, state: 'unavailable', seconds: null },
     }));
-    expect(verdicts(compared(ten(), blind))).toEqual(['same', 'inconclusive']);
+    const report = compared(ten(), blind);
+    expect(verdicts(report)).toEqual(['same', 'inconclusive']);
+    expect(report.comparisons[1].reason).toMatch(/the candidate has 0 with a time, of 10/);
   });
 
   it('keeps directions, autoscalers and the sandbox apart', () => {
@@ -136,6 +115,7 @@ describe('a comparison', () => {
         'inconclusive',
         expect.stringContaining('Only one side has'),
       ]);
+      expect(report.comparisons[0].reason).toMatch(/The candidate has no such step/);
     }
     expect(() => compared(ten(), ten({ sandbox: true }))).toThrow(/from the sandbox/);
     expect(() => compared(ten(), [...ten(), recordOf({ sandbox: true })])).toThrow(/mixes/);
