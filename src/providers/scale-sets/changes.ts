@@ -1,5 +1,5 @@
 import type { Caller } from '../../core/calls/caller';
-import { invalid } from '../../core/errors';
+import { invalid, PoolwatchError } from '../../core/errors';
 import type { Change, ChangeOf } from '../../core/pools/change';
 import type { ClusterRef } from '../../core/pools/cluster';
 import type { Pool } from '../../core/pools/pool';
@@ -10,12 +10,14 @@ import type {
   Json,
   Submission,
 } from '../../core/pools/provider';
+import { plural } from '../../core/text';
 import type { Arm } from '../azure/arm';
 import { bucket } from '../azure/buckets';
 import { statusOfResource } from '../azure/operation-status';
 import { operationFromState, poll, submit } from '../azure/operations';
 import { groupPlace } from '../azure/references';
 import { fingerprint } from '../fields';
+import { countInstances } from './instances';
 import { setRequest } from './requests';
 import { listPools, setOf } from './sets';
 
@@ -44,6 +46,15 @@ export function checkChange(asked: Change, context: ChangeContext): CheckedChang
   return { warnings: pool.autoscale ? [`${pool.name} is autoscaled, so the machines may be replaced.`] : [] };
 }
 
+/** A capacity below the instances that exist has Azure choose some and delete them as they are. */
+async function checkNoneLeave(arm: Arm, calls: Caller, pool: Pool, capacity: number): Promise<void> {
+  if (capacity >= (pool.desired ?? 0)) return;
+  const instances = await countInstances(arm, calls, pool);
+  if (instances <= capacity) return;
+  const message = `${pool.name} has ${plural(instances, 'instance')}, so a capacity of ${capacity} would have Azure delete some undrained. This change was not made; ask again once the set has settled.`;
+  throw new PoolwatchError('invalid', message, { code: 'PoolChanged' });
+}
+
 export async function submitChange(
   arm: Arm,
   calls: Caller,
@@ -55,6 +66,7 @@ export async function submitChange(
   const request = (beneath: string) =>
     setRequest(pool.cluster, pool.name, beneath, [bucket('compute-set-update', id)]);
   if (change.action === 'scale') {
+    await checkNoneLeave(arm, calls, pool, change.count);
     return submit(arm, calls, {
       ...request(''),
       method: 'PATCH',

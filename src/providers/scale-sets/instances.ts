@@ -68,7 +68,7 @@ function listInstances(arm: Arm, calls: Caller, pool: Pool, query = ''): Promise
   );
 }
 
-/** Null where the list comes without states. */
+/** Null where the list comes without states, or without the set's VMs. */
 async function listMembers(arm: Arm, calls: Caller, pool: Pool): Promise<Machine[] | null> {
   const { id } = setOf(pool);
   const query = `${WITH_STATES}&$filter=${encodeURIComponent(`'virtualMachineScaleSet/id' eq '${id}'`)}`;
@@ -85,7 +85,10 @@ async function listMembers(arm: Arm, calls: Caller, pool: Pool): Promise<Machine
         : null,
     })),
   );
-  if (found.length > 0 && !found.some(({ hasStates }) => hasStates)) return null;
+  // Azure leaves out the VMs that one may not read, and says nothing of it.
+  if (found.length === 0)
+    return pool.desired !== 0 && (await ifServed(listInstances(arm, calls, pool)))?.length ? null : [];
+  if (!found.some(({ hasStates }) => hasStates)) return null;
   // These are the machines that a scale-in may delete, so a VM that names no set has to be in the set's own list.
   const own = found.some(({ member }) => member === null) ? await listInstances(arm, calls, pool) : [];
   const listed = new Set(own.map((vm) => machineOf(vm, pool).id.toLowerCase()));
@@ -125,4 +128,15 @@ export async function listMachines(arm: Arm, calls: Caller, pool: Pool): Promise
   if (pool.orchestration === 'Flexible')
     return (await ifServed(listMembers(arm, calls, pool))) ?? readEachMember(arm, calls, pool);
   return (await listInstances(arm, calls, pool, WITH_STATES)).map((instance) => machineOf(instance, pool));
+}
+
+/** All that the set holds, those being deleted too. Its own list comes first, since it hides none of them. */
+export async function countInstances(arm: Arm, calls: Caller, pool: Pool): Promise<number> {
+  try {
+    return (await listInstances(arm, calls, pool)).length;
+  } catch (error) {
+    const members = pool.orchestration === 'Flexible' ? await listMembers(arm, calls, pool) : null;
+    if (!members?.length) throw error;
+    return members.length;
+  }
 }
