@@ -26,12 +26,13 @@ const UNWANTED_POLICIES = [
   'bearerTokenAuthenticationPolicy',
 ];
 const NO_CREDENTIAL: TokenCredential = { getToken: () => Promise.resolve(null) };
+const ORIGIN = /^https:\/\/[^/]+/i;
 const PAGE_LIMIT = 1000;
 const linkSchema = z.object({ nextLink: z.string().nullish() });
 
 export interface ArmRequest extends Audience {
   method?: 'GET' | 'PUT' | 'PATCH' | 'POST' | 'DELETE';
-  /** A path with its query, or a whole URL that Azure gave, which is used untouched. */
+  /** A path with its query, or a whole URL that Azure gave, whose path and query are used untouched. */
   url: string;
   /** What it is about, for messages: "the cluster prod". */
   subject: string;
@@ -141,8 +142,10 @@ export class Arm {
 
   /** Does all that is slow before the call is handed over, since the instant of sending is measured. */
   private async prepare(request: ArmRequest) {
-    const { origin, scope } = cloudOf(this.host);
-    const url = request.url.startsWith('/') ? `${origin}${request.url}` : request.url;
+    const { endpoint, origin, scope } = cloudOf(this.host);
+    // An endpoint that stands in front of Azure passes on polling and paging URLs with Azure's own host.
+    const target = isOnOrigin(request.url, endpoint) ? request.url.replace(ORIGIN, '') : request.url;
+    const url = target.startsWith('/') ? `${origin}${target}` : target;
     if (!isOnOrigin(url, origin)) {
       const message = `Azure pointed outside ${origin} for ${request.subject}, where the token is never sent. Check the endpoint and the proxy.`;
       throw new PoolwatchError('refused', message, { code: 'ForeignOrigin' });

@@ -21,14 +21,10 @@ export const AZURE_CLOUDS: Record<Settings['azureCloud'], AzureCloud> = {
 };
 
 /** Where calls go and who issues their tokens. An endpoint that is a sovereign cloud's own selects that cloud. */
-export function cloudOf(host: Host): { origin: string; scope: string; authority: string } {
+export function cloudOf(host: Host): AzureCloud & { origin: string; scope: string } {
   const { azureCloud, azureEndpoint } = host.settings();
   const override = endpointOverride(host, 'POOLWATCH_AZURE_ENDPOINT', azureEndpoint);
   const cloud =
     Object.values(AZURE_CLOUDS).find(({ endpoint }) => endpoint === override) ?? AZURE_CLOUDS[azureCloud];
-  return {
-    origin: override ?? cloud.endpoint,
-    scope: `${cloud.endpoint}/.default`,
-    authority: cloud.authority,
-  };
+  return { ...cloud, origin: override ?? cloud.endpoint, scope: `${cloud.endpoint}/.default` };
 }

@@ -62,7 +62,10 @@ const isFailedResult = (status: number) => status === 400 || status === 409;
 
 function statusAtLocation({ status, body }: ArmAnswer): OperationStatus {
   if (status === 202) return { state: 'running' };
-  return statusOf(isFailedResult(status) ? { status: 'Failed', error: body } : { status: 'Succeeded' });
+  if (isFailedResult(status)) return statusOf({ status: 'Failed', error: body });
+  // A result that states how the operation or the resource stands outranks the 200 that it came with.
+  const operation = operationSchema.safeParse(body).data;
+  return operation ? statusOf(operation) : statusOfResource(resourceSchema.safeParse(body).data ?? {});
 }
 
 export async function poll(

@@ -88,6 +88,46 @@ describe("Azure's errors", () => {
   );
 });
 
+describe('a Location URL that answers 200', () => {
+  const handle = { by: 'location', url: 'https://management.azure.com/result' };
+  it.each([
+    [undefined, 'succeeded'],
+    [{ properties: { provisioningState: 'Succeeded' } }, 'succeeded'],
+    [{ properties: { provisioningState: 'Scaling' } }, 'running'],
+    [{ properties: { provisioningState: 'Failed' } }, 'failed'],
+    [{ status: 'InProgress' }, 'running'],
+    [{ status: 'Canceled' }, 'cancelled'],
+  ])('with %j is %s', async (body, state) => {
+    const aks = createAksProvider(hostOver(answering(() => ({ body }))));
+    expect(await aks.poll(calls, REF, handle)).toMatchObject({ state });
+  });
+});
+
+describe('an endpoint in front of Azure', () => {
+  const settings = { azureEndpoint: 'https://localhost:8443' };
+  const pagedBy = (nextLink) =>
+    answering(({ url }) => ({ body: { value: [], nextLink: url.includes('/next') ? null : nextLink } }));
+
+  it("takes the pages and polls whose URLs name Azure's own host", async () => {
+    const transport = pagedBy('https://management.azure.com:443/next?s=a%2Bb');
+    const aks = createAksProvider(hostOver(transport, { settings }));
+    await aks.pools(calls, REF);
+    await aks.poll(calls, REF, { by: 'location', url: 'https://management.azure.com/result?h=1' });
+    expect(transport.requests.slice(1).map(({ url }) => url)).toEqual([
+      'https://localhost:8443/next?s=a%2Bb',
+      'https://localhost:8443/result?h=1',
+    ]);
+  });
+
+  it('still follows no other host', async () => {
+    const transport = pagedBy('https://localhost:9443/next');
+    await expect(
+      createAksProvider(hostOver(transport, { settings })).pools(calls, REF),
+    ).rejects.toMatchObject({ code: 'ForeignOrigin' });
+    expect(transport.requests).toHaveLength(1);
+  });
+});
+
 describe("a pool's body", () => {
   it('takes every create option, and `set` last', async () => {
     const options = {
