@@ -20,13 +20,19 @@ export function cloudOperationOf({ handle, operationId, correlationId }: CloudOp
   return { handle, operationId, correlationId };
 }
 
+/** A start that is stated in whole seconds may have been up to a second later. */
+export function startResolution({ startedAt }: FoundOperation): number {
+  return startedAt?.includes('.') ? 0.001 : 1;
+}
+
 /** Whether it began when our request could have arrived. Ages are compared, since the cloud's clock is not ours. */
 function isNew(found: FoundOperation, { state, services }: Session): boolean {
   if (state.knownOperations?.includes(identityOf(found))) return false;
   const sinceSent = state.zero?.place(services.clock.now()).high ?? 0;
-  // `Date` is cut to whole seconds, so this is about the least that its age can be.
-  const age = (Date.parse(found.serverDate ?? '') - Date.parse(found.startedAt ?? '')) / 1000;
-  if (Number.isNaN(age)) return state.knownOperations !== null && sinceSent <= UNDATED_SECONDS;
+  const stated = (Date.parse(found.serverDate ?? '') - Date.parse(found.startedAt ?? '')) / 1000;
+  if (Number.isNaN(stated)) return state.knownOperations !== null && sinceSent <= UNDATED_SECONDS;
+  // `Date` is cut to whole seconds, so this is the least that its age can be.
+  const age = stated - startResolution(found);
   return sinceSent - age <= ARRIVAL_SECONDS && (state.knownOperations !== null || age <= sinceSent);
 }
 

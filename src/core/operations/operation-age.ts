@@ -3,7 +3,7 @@ import type { FoundOperation } from '../pools/provider';
 import type { Services } from '../services';
 import type { Instant } from '../time/clock';
 import { addSpans, between, elapsed, overlap, type Span } from '../time/elapsed';
-import { identityOf } from './lost-answer';
+import { identityOf, startResolution } from './lost-answer';
 
 /** `Date` ticks once a second, so each further reading, timed to the middle of the doubt, halves it. */
 const READINGS = 4;
@@ -23,10 +23,9 @@ function sinceStatedStart({ startedAt, serverDate }: FoundOperation, roundTrip: 
   return Number.isNaN(least) ? null : between(least, least + 1 + roundTrip);
 }
 
-/** A start that is stated in whole seconds may have been up to a second later. */
 function aged(operation: FoundOperation, at: Instant, stated: Span | null): AgedOperation {
-  const resolution = operation.startedAt?.includes('.') ? 0.001 : 1;
-  const age = stated && between(Math.max(0, stated.low - resolution), Math.max(0, stated.high));
+  const age =
+    stated && between(Math.max(0, stated.low - startResolution(operation)), Math.max(0, stated.high));
   return { operation, at, age, stated };
 }
 

@@ -54,8 +54,8 @@ export class Session {
     if (!this.state.warnings.has(message)) this.emit({ type: 'warning', message });
   }
 
-  /** Seconds left of the timeout, counted from zero. */
+  /** Seconds left of the timeout, counted from zero. Time that may be only a step of the wall clock is not spent. */
   secondsLeft(at: Instant = this.services.clock.now()): number {
-    return this.intent.timeoutSeconds - (this.state.zero?.place(at).best ?? 0);
+    return this.intent.timeoutSeconds - (this.state.zero?.place(at).low ?? 0);
   }
 }

@@ -103,3 +103,28 @@ it("knows a scale set's lost operation by its result, once it has finished unsee
   expect(cloudWrites(sim)).toHaveLength(1);
   for (const clock of ['controlPlane', 'nodes']) expectBounded(record[clock], sim.truthOf(record)[clock]);
 });
+
+it('does not time out because the wall clock was stepped while it was down', async () => {
+  const sim = work();
+  const id = await killedOnceAccepted(sim, scale(4));
+  sim.time.wallOffset += 3600;
+  expect((await resume(sim, id)).outcome).toBe('succeeded');
+});
+
+it.each([0, 0.2, 0.4, 0.6, 0.8])(
+  'adopts a lost operation by its age alone, looking %d s past a whole second',
+  async (fraction) => {
+    const sim = work();
+    await sim.advance(10.5);
+    sim.control.inject({ type: 'server-error', path: 'operations/latest' }, { type: 'answer-lost' });
+    const { id, done } = await start(sim, AKS, scale(4));
+    await until(sim, id, ({ warnings }) => warnings.length > 0);
+    await sim.run(sim.engine.operations.stop(id, 'suspended'));
+    await done;
+    const { events } = sim.journal.logs.get(id);
+    expect(events.find(({ type }) => type === 'sending').known).toBeNull();
+    events.splice(events.findIndex(({ type }) => type === 'answer-lost') + 1);
+    await sim.advance(20 + fraction - sim.time.time);
+    expect((await resume(sim, id)).outcome).toBe('succeeded');
+  },
+);
