@@ -8,15 +8,23 @@ const whole = (draw, low, high) => Math.round(draw(low, high));
 
 export const FAULTS = {
   'kill -9': (site, draw) => site.restart(draw(1, 90), 'kill'),
+  'kill -9 in the middle of a line': (site, draw) => site.restart(draw(1, 90), 'tear'),
   'window reload': (site, draw) => site.restart(draw(1, 10), 'reload'),
   'frozen process': (site, draw) => site.engine.clock.freeze(draw(0.3, 60)),
   sleep: (site, draw) => site.engine.clock.suspend(draw(5, 2400)),
   'wall clock step': (site, draw) => void (site.sim.time.wallOffset += draw(-3600, 3600)),
   'full disk': async (site, draw) => {
-    site.sim.journal.full = true;
+    site.disk.full = true;
     await site.sim.time.sleep(draw(1, 20));
-    site.sim.journal.full = false;
+    site.disk.full = false;
   },
+  'two more processes, then kill -9': (site, draw) => {
+    site.openWindow(draw(5, 60));
+    site.openWindow(draw(5, 60));
+    return site.restart(draw(0, 6), 'kill');
+  },
+  'damaged log': (site, draw) => site.disk.plant('damaged', draw),
+  'log of a newer version': (site, draw) => site.disk.plant('newer', draw),
   'watch reset': served(() => ({ type: 'watch-reset', service: 'kubernetes' })),
   'silent watch': served(() => ({ type: 'watch-silent', service: 'kubernetes' })),
   'watch 410': served(() => ({ type: 'watch-gone', service: 'kubernetes' })),

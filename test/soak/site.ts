@@ -1,24 +1,37 @@
+import { readHistory } from '../../src/core/operations/history';
 import { runsOf } from '../../src/engine/runs';
-import { MemoryLogStore } from '../support/memory-store';
+import { Disk } from './disk';
+
+const LOOK_SECONDS = 3;
 
 /** A machine that runs Poolwatch against a simulation, and starts it again whenever it is stopped. */
 export class Site {
-  engine;
-  readonly runLogs = new MemoryLogStore();
+  readonly disk;
+  private main;
+  private readonly windows = [];
 
   constructor(
     readonly sim,
     readonly cloud,
   ) {
-    this.engine = sim.engine;
+    this.disk = new Disk(sim.time);
+    this.main = this.newProcess();
+  }
+
+  get engine() {
+    return this.main.engine;
   }
 
   get runs() {
-    return runsOf(this.engine, this.runLogs);
+    return this.main.runs;
   }
 
-  async restart(downSeconds, how) {
-    const { operations, clock } = this.engine;
+  get journal() {
+    return this.main.files.journal;
+  }
+
+  async restart(downSeconds, how: 'kill' | 'tear' | 'reload') {
+    const { operations } = this.engine;
     if (how === 'reload') {
       // The editor gives an extension five seconds to deactivate.
       const suspended = Promise.all([
@@ -27,30 +40,59 @@ export class Site {
       ]);
       await Promise.race([suspended, this.sim.time.sleep(5)]);
     }
-    clock.kill();
-    this.sim.journal.killWriters();
-    this.runLogs.killWriters();
+    await this.stop(how === 'tear');
     await this.sim.time.sleep(downSeconds);
-    this.engine = this.sim.newEngine();
+    this.main = this.newProcess();
     await this.resumeAbandoned();
   }
 
-  async resumeAbandoned() {
-    const { operations } = this.engine;
-    for (const { intent } of await operations.abandoned()) await operations.resume(intent.id);
-    for (const { id } of await this.runs.resumable()) await this.runs.resume(id);
+  /** Another process on the same journal, which reads the history and takes over whatever is abandoned. */
+  openWindow(seconds) {
+    const window = this.newProcess();
+    const { operations, clock } = window.engine;
+    const look = async () => {
+      for (let open = 0; open < seconds; open += LOOK_SECONDS) {
+        await resumeOperations(operations);
+        await readHistory(operations, {}, { limit: 1 });
+        await clock.sleep(LOOK_SECONDS);
+      }
+      await Promise.all(operations.running().map(({ done }) => done));
+    };
+    this.windows.push(look());
   }
 
   /** Waits until the journal has nothing unfinished, resuming what is left as a user would. */
   async settle() {
     for (let round = 0; round < 10; round++) {
+      await Promise.all(this.windows.splice(0));
       await Promise.all(
         [...this.runs.running(), ...this.engine.operations.running()].map(({ done }) => done),
       );
-      if ((await this.sim.journal.unfinished()).length === 0) return true;
+      await readHistory(this.engine.operations, { where: () => false });
+      if ((await this.journal.unfinished()).every(({ id }) => this.disk.isPlanted(id))) return true;
       await this.sim.time.sleep(30);
       await this.resumeAbandoned();
     }
     return false;
   }
+
+  stop(tear = false) {
+    this.engine.clock.kill();
+    return this.main.files.kill(tear);
+  }
+
+  private newProcess() {
+    const files = this.disk.open();
+    const engine = this.sim.newEngine({ journal: files.journal });
+    return { files, engine, runs: runsOf(engine, files.runs) };
+  }
+
+  private async resumeAbandoned() {
+    await resumeOperations(this.engine.operations);
+    for (const { id } of await this.runs.resumable()) await this.runs.resume(id);
+  }
+}
+
+async function resumeOperations(operations) {
+  for (const { intent } of await operations.abandoned()) await operations.resume(intent.id);
 }

@@ -1,6 +1,7 @@
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
 import { PoolwatchError } from '../../src/core/errors';
+import { readHistory } from '../../src/core/operations/history';
 import { simulate } from '../support/simulation';
 import { FAULTS, OPENING_FAULTS, strikeAtRandom } from './faults';
 import { violationsOf } from './invariants';
@@ -70,13 +71,11 @@ async function runLifecycle({ ref, changes }, { site, draw, label: round }, tall
     for (let asking = 1, made = false; !made; asking++) {
       const label = `${round} ${asked[0].action}`;
       if (asking > ASKINGS) return tally.violations.push(`${label}: never made, so its pool is leaked`);
-      const known = new Set(await sim.journal.ids());
+      const known = new Set(await site.journal.ids());
       const before = sim.sandbox.truth.operations.length;
       const { names, settled } = await sim.run(askUnderFaults(site, ref, asked, draw));
-      const [id] = [...sim.journal.logs]
-        .filter(([id, log]) => !known.has(id) && !log.header.parent)
-        .map(([id]) => id);
-      const record = id && (await site.engine.operations.view(id)).record;
+      const where = ({ id }) => !known.has(id);
+      const [record] = (await readHistory(site.engine.operations, { where })).operations;
       const records = record ? (record.steps ?? [record]) : [];
       const performed = sim.sandbox.truth.operations.slice(before);
       const problems = [
@@ -92,19 +91,27 @@ async function runLifecycle({ ref, changes }, { site, draw, label: round }, tall
   if (leaked) tally.violations.push(`${round}: the pool is leaked`);
 }
 
+async function runRound(seed, round, tally) {
+  const lifecycle = LIFECYCLES[round % LIFECYCLES.length];
+  const { cloud, ref, seed: cluster, scenario } = lifecycle;
+  const roundSeed = seed * 100_003 + round;
+  const draw = drawer(roundSeed);
+  const skews = { cloudSkewSeconds: draw(-300, 300), kubeletSkewSeconds: draw(-300, 300) };
+  const site = new Site(simulate({ seed: roundSeed, clusters: [cluster], ...skews }), cloud);
+  const label = `seed ${seed}, round ${round}, ${ref}`;
+  const before = tally.violations.length;
+  if (scenario) note(tally, { label, ref, ...(await site.sim.run(runUnderFaults(scenario, site, draw))) });
+  else await runLifecycle(lifecycle, { site, draw, label }, tally);
+  await site.stop();
+  tally.violations.push(...site.disk.violations().map((problem) => `${label}: ${problem}`));
+  if (tally.violations.length > before) tally.keptJournals.push(site.disk.home);
+  else site.disk.remove();
+}
+
 /** Runs whole lifecycles in simulated time, under seeded faults, until the sandbox has performed that many operations. */
-export async function soak({ operations, seed }) {
-  const tally = { operations: 0, kinds: {}, faults: {}, outcomes: {}, violations: [] };
-  for (let round = 0; tally.operations < operations && tally.violations.length < 50; round++) {
-    const lifecycle = LIFECYCLES[round % LIFECYCLES.length];
-    const { cloud, ref, seed: cluster, scenario } = lifecycle;
-    const roundSeed = seed * 100_003 + round;
-    const draw = drawer(roundSeed);
-    const skews = { cloudSkewSeconds: draw(-300, 300), kubeletSkewSeconds: draw(-300, 300) };
-    const site = new Site(simulate({ seed: roundSeed, clusters: [cluster], ...skews }), cloud);
-    const label = `seed ${seed}, round ${round}, ${ref}`;
-    if (scenario) note(tally, { label, ref, ...(await site.sim.run(runUnderFaults(scenario, site, draw))) });
-    else await runLifecycle(lifecycle, { site, draw, label }, tally);
-  }
+export async function soak({ operations, seed, firstRound = 0 }) {
+  const tally = { operations: 0, kinds: {}, faults: {}, outcomes: {}, keptJournals: [], violations: [] };
+  for (let round = firstRound; tally.operations < operations && tally.violations.length < 50; round++)
+    await runRound(seed, round, tally);
   return tally;
 }

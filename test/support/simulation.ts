@@ -6,7 +6,7 @@ import { ConnectionDropped, createSandbox, type Sandbox, type SandboxOptions } f
 import { MemoryDocuments, MemoryLogStore } from './memory-store';
 import { VirtualTime } from './virtual-clock';
 
-export interface ProcessOptions extends Pick<EngineOptions, 'kubeChoice' | 'log'> {
+export interface ProcessOptions extends Pick<EngineOptions, 'kubeChoice' | 'log' | 'journal'> {
   settings?: Partial<Settings>;
   /** One of `control.addToken`'s, in place of the sandbox's own. */
   token?: string;
@@ -103,8 +103,8 @@ export function simulate(sandboxOptions: SandboxOptions = {}, defaults: ProcessO
     const { settings = {}, token, ...rest } = { ...defaults, ...options };
     const clock = time.newProcess();
     const engine = createEngine({
-      ...{ env: {}, settings: () => settings, sandbox: addressFor(token), ...rest },
-      ...{ clock, transport: transportOf(sandbox, clock), journal, documents },
+      ...{ env: {}, settings: () => settings, sandbox: addressFor(token), journal, ...rest },
+      ...{ clock, transport: transportOf(sandbox, clock), documents },
     });
     const { services } = engine;
     const { provider, providerById } = services;

@@ -11,6 +11,8 @@ export class VirtualTime {
   time = 0;
   private timers = [];
   private processes = 0;
+  private realWork = Promise.resolve();
+  private realWorkPending = 0;
 
   /** The clock of a machine that nothing disturbs, in the form that the sandbox takes. */
   readonly world = { now: () => START + this.time, sleep: (seconds, signal?) => this.sleep(seconds, signal) };
@@ -76,6 +78,15 @@ export class VirtualTime {
     });
   }
 
+  /** Does real I/O in no simulated time, and one piece after another, so that its order repeats. */
+  outside<T>(work: () => Promise<T>): Promise<T> {
+    this.realWorkPending++;
+    const result = this.realWork.then(work);
+    const done = () => void this.realWorkPending--;
+    this.realWork = result.then(done, done);
+    return result;
+  }
+
   /** Advances time until the work settles. Whatever it awaits must be a timer of this clock or a promise. */
   async run<T>(work: Promise<T>, { limit = 7 * 86_400, turns = 2 } = {}): Promise<T> {
     let settled = false;
@@ -83,8 +94,13 @@ export class VirtualTime {
     work.then(stop, stop);
     const deadline = this.time + limit;
     for (;;) {
+      const lastWork = this.realWork;
       for (let turn = 0; turn < turns; turn++) await nextTurn();
       if (settled) return work;
+      if (this.realWorkPending > 0 || this.realWork !== lastWork) {
+        await this.realWork;
+        continue;
+      }
       const timer = this.timers.shift();
       if (!timer) continue;
       if (timer.at > deadline) throw new Error(`Still unsettled after ${limit} simulated seconds.`);
