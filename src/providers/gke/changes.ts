@@ -2,10 +2,11 @@ import { invalid } from '../../core/errors';
 import { UPDATE_LABEL, type Change, type ChangeOf } from '../../core/pools/change';
 import type { Pool } from '../../core/pools/pool';
 import type { ChangeContext, CheckedChange, Versions } from '../../core/pools/provider';
+import { listOf, plural } from '../../core/text';
 import { without } from '../fields';
 import type { GoogleRequest } from './api';
 import { containerRequest } from './client';
-import { perZone, totalBounds } from './counts';
+import { perZone, totalBounds, zoneCount } from './counts';
 import { autoscalingFrom, newPool } from './new-pool';
 import { wireOf } from './pools';
 import { addressOf, clusterPath } from './reference';
@@ -43,12 +44,12 @@ export function prepareChange(change: Change, context: ChangeContext, clusterZon
   const { pool } = context;
   if (!pool) throw invalid(`${context.cluster.name} has no pool named "${change.pool}".`);
   const name = `${parent}/nodePools/${pool.name}`;
-  const zones = Math.max(1, pool.zones.length);
+  const zones = zoneCount(pool.zones);
   switch (change.action) {
     case 'scale': {
       const nodeCount = perZone(change.count, zones, pool.name);
       return {
-        warnings: change.count === 0 ? lastNodesWarning(pool, context) : [],
+        warnings: change.count === 0 ? lastNodesWarning(pool, context) : unevenZonesWarning(pool, nodeCount),
         request: () => containerRequest(project, 'setNodePoolSize', { name, nodeCount }),
       };
     }
@@ -84,6 +85,17 @@ export function prepareChange(change: Change, context: ChangeContext, clusterZon
 function lastNodesWarning(pool: Pool, { cluster, pools }: ChangeContext): string[] {
   const others = pools.some(({ name, desired }) => name !== pool.name && desired !== 0);
   return others ? [] : [`This leaves ${cluster.name} with no nodes, so even its system pods will stop.`];
+}
+
+/** An autoscaler leaves zones uneven, and then a larger total can still drain nodes. */
+function unevenZonesWarning(pool: Pool, nodeCount: number): string[] {
+  const { groupTargets } = wireOf(pool);
+  const added = groupTargets.reduce((sum, target) => sum + Math.max(0, nodeCount - target), 0);
+  const removed = groupTargets.reduce((sum, target) => sum + Math.max(0, target - nodeCount), 0);
+  if (added === 0 || removed === 0) return [];
+  return [
+    `The zones of ${pool.name} have ${listOf(groupTargets.map(String))} nodes and GKE sets each to ${nodeCount}, so this removes ${plural(removed, 'node')} and adds ${added}.`,
+  ];
 }
 
 function prepareUpgrade(

@@ -7,6 +7,7 @@ interface Requests {
   getCluster: google.container.v1.IGetClusterRequest;
   setLabels: google.container.v1.ISetLabelsRequest;
   getServerConfig: google.container.v1.IGetServerConfigRequest;
+  listNodePools: google.container.v1.IListNodePoolsRequest;
   createNodePool: google.container.v1.ICreateNodePoolRequest;
   updateNodePool: google.container.v1.IUpdateNodePoolRequest;
   setNodePoolSize: google.container.v1.ISetNodePoolSizeRequest;

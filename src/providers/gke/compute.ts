@@ -113,7 +113,7 @@ export class Compute {
 
   async machines(calls: Caller, urls: string[], size: string | null): Promise<Machine[] | null> {
     const groups = urls.flatMap(groupAt);
-    if (groups.length < urls.length) return null;
+    if (groups.length === 0 || groups.length < urls.length) return null;
     const lists = groups.map(async (group) => {
       const request = inZone(group, `instanceGroupManagers/${group.name}/listManagedInstances`, 'POST');
       const pages = await this.api.pages(calls, request, instanceList);

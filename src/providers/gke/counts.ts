@@ -4,6 +4,11 @@ import { plural } from '../../core/text';
 
 const MOST_PER_ZONE = 1000;
 
+/** An endpoint that names no zones has one. */
+export function zoneCount(zones: string[]): number {
+  return Math.max(1, zones.length);
+}
+
 function checkLimit(total: number, zones: number): void {
   if (total <= MOST_PER_ZONE * zones) return;
   throw invalid(

@@ -18,7 +18,8 @@ type Reading = [kind: ErrorKind, remedy?: string, code?: string];
 function read(status: number, code: string, message: string): Reading {
   // An endpoint that does not serve a call will not serve it at the next try either.
   if (status === 501) return ['refused', 'Check the GKE endpoint that you set.'];
-  if (status >= 500 || status === 408) return ['no-answer'];
+  // 499 is Google's CANCELLED: the call was cut short, perhaps after it had its effect.
+  if (status >= 500 || status === 408 || status === 499) return ['no-answer'];
   if (status === 401)
     return ['sign-in', 'Sign in again with "gcloud auth login", or renew the token or key that you set.'];
   if (code === 'CLUSTER_ALREADY_HAS_OPERATION' || ANOTHER_OPERATION.test(message)) return ['busy'];

@@ -4,7 +4,7 @@ import type { ChangeOf, CreateOptions } from '../../core/pools/change';
 import type { ChangeContext } from '../../core/pools/provider';
 import { defined, withPaths, without, type Fields } from '../fields';
 import { checkLabels, parseTaint } from '../taints';
-import { perZone, totalBounds } from './counts';
+import { perZone, totalBounds, zoneCount } from './counts';
 import { boundsOf, fieldsAt, settingsOf, TAINT_EFFECTS, wireOf } from './pools';
 import { addressOf, regionOf } from './reference';
 import { poolFields, type WirePool } from './wire';
@@ -130,7 +130,7 @@ export function newPool(change: ChangeOf<'create'>, context: ChangeContext, clus
   const model = like && wireOf(like);
   const region = regionOf(addressOf(context.cluster.ref).location);
   const locations = change.zones?.length ? zonesIn(region, change.zones) : (like?.zones ?? clusterZones);
-  const zones = Math.max(1, locations.length);
+  const zones = zoneCount(locations);
   const bounds = change.autoscale ?? (model && boundsOf(model, zones));
   const wanted = Math.max(like?.desired ?? (bounds ? 0 : 1), bounds?.min ?? 0);
   const fitting = Math.min(Math.ceil(wanted / zones), Math.floor((bounds?.max ?? Infinity) / zones));

@@ -3,6 +3,7 @@ import type { Bounds, Pool } from '../../core/pools/pool';
 import { fingerprint, isFields, without, type Fields } from '../fields';
 import { formatTaint } from '../taints';
 import type { GroupSize } from './compute';
+import { zoneCount } from './counts';
 import { imageName } from './versions';
 import type { PoolFields, WirePool } from './wire';
 
@@ -33,8 +34,11 @@ const ACTIVITIES: Record<string, Pool['activity']> = {
   ERROR: 'failed',
 };
 
-export function wireOf(pool: Pool): WirePool {
-  return pool.raw as WirePool;
+/** With the size of each of its instance groups that could be read. */
+type RawPool = WirePool & { groupTargets: number[] };
+
+export function wireOf(pool: Pool): RawPool {
+  return pool.raw as RawPool;
 }
 
 export function fieldsAt(fields: Fields, key: string): Fields {
@@ -102,7 +106,8 @@ export function poolOf(
 ): Pool {
   const { config } = wire;
   const zones = wire.locations.length > 0 ? wire.locations : cluster.zones;
-  const counts = { ...countsOf(wire, zones.length, sizes), autoscale: boundsOf(wire, zones.length) };
+  const counts = { ...countsOf(wire, zoneCount(zones), sizes), autoscale: boundsOf(wire, zoneCount(zones)) };
+  const groupTargets = wire.instanceGroupUrls.flatMap((url) => sizes.get(url)?.target ?? []);
   return {
     cluster: cluster.ref,
     name: wire.name,
@@ -123,6 +128,6 @@ export function poolOf(
     deallocates: false,
     configuration: fingerprint(settingsOf(wire)),
     actions: { scale: true, autoscale: true, upgrade: true, delete: true, copy: true },
-    raw: wire,
+    raw: { ...wire, groupTargets } satisfies RawPool,
   };
 }

@@ -23,7 +23,7 @@ import { poolOf, wireOf } from './pools';
 import { checkRights, listProjects } from './projects';
 import { addressOf, checkProject, clusterPath, locationPath, refOf } from './reference';
 import { isOnTarget, versionsFor } from './versions';
-import { clusterList, serverConfig, wireCluster, wireOperation } from './wire';
+import { clusterList, poolList, serverConfig, wireCluster, wireOperation } from './wire';
 
 const POOL_LABEL = 'cloud.google.com/gke-nodepool';
 
@@ -40,6 +40,19 @@ export function createGkeProvider(host: Host): Provider {
     const { body } = await api.read(calls, request, wireCluster);
     defaultZones.set(refOf(address), body.locations);
     return body;
+  }
+
+  async function listPools(calls: Caller, ref: ClusterRef) {
+    const address = addressOf(ref);
+    const request = await containerRequest(address.project, 'listNodePools', {
+      parent: clusterPath(address),
+    });
+    try {
+      return (await api.read(calls, request, poolList)).body.nodePools;
+    } catch (error) {
+      if (hasKind(error, 'forbidden', 'not-found', 'refused')) return [];
+      throw error;
+    }
   }
 
   async function readVersions(calls: Caller, ref: ClusterRef, pool: Pool | null) {
@@ -101,8 +114,10 @@ export function createGkeProvider(host: Host): Provider {
     cluster: async (calls, ref) => clusterOf(await readCluster(calls, ref), addressOf(ref)),
 
     async pools(calls, ref) {
-      const { autopilot, nodePools, locations } = await readCluster(calls, ref);
+      const { autopilot, nodePools: embedded, locations } = await readCluster(calls, ref);
       if (autopilot.enabled) return [];
+      // An emulator may serve its pools only by their own list.
+      const nodePools = embedded.length > 0 ? embedded : await listPools(calls, ref);
       const urls = nodePools.flatMap((pool) => pool.instanceGroupUrls);
       const sizes = await compute.groupSizes(calls, urls);
       return nodePools.map((wire) => poolOf(wire, { ref: refOf(addressOf(ref)), zones: locations }, sizes));

@@ -2,9 +2,11 @@ import { invalid } from '../../core/errors';
 import type { SurgeOptions } from '../../core/pools/change';
 import type { Pool } from '../../core/pools/pool';
 import type { Fields } from '../fields';
+import { zoneCount } from './counts';
 import { fieldsAt, wireOf } from './pools';
 
 const DEFAULT_SOAK_SECONDS = 3600;
+const DEFAULT_DRAIN_WAIT_SECONDS = 3 * 24 * 3600;
 
 /** GKE takes only counts, and upgrades a zone at a time, so a percentage is of one zone's nodes. */
 function nodesIn(text: string, pool: Pool, round: (nodes: number) => number): number {
@@ -14,7 +16,7 @@ function nodesIn(text: string, pool: Pool, round: (nodes: number) => number): nu
   if (!percent) return Number(digits);
   if (pool.desired === null)
     throw invalid(`The size of ${pool.name} cannot be read, so ${text} of it is unknown. Give a count.`);
-  return round((Math.max(1, pool.desired / pool.zones.length) * Number(digits)) / 100);
+  return round((Math.max(1, pool.desired / zoneCount(pool.zones)) * Number(digits)) / 100);
 }
 
 /** The pool's upgrade settings with what was asked; undefined when nothing was, and they stay as they are. */
@@ -42,10 +44,24 @@ export function upgradeSettingsFor({ strategy, maxSurge, maxUnavailable }: Surge
   throw invalid('With no surge and no node unavailable, no node could be upgraded. Raise one of the two.');
 }
 
-/** How long a blue-green upgrade keeps the old nodes; undefined for a surge upgrade. */
+function secondsIn(duration: string | undefined, unset: number): number {
+  const seconds = parseFloat(duration ?? '');
+  return Number.isNaN(seconds) ? unset : seconds;
+}
+
+/** How long a blue-green upgrade waits before, between and after its drains; undefined for a surge upgrade. */
 export function soakSecondsOf(asked: { strategy: string } | undefined, pool: Pool): number | undefined {
   const { upgradeSettings: current } = wireOf(pool);
   if ((asked ?? current).strategy !== 'BLUE_GREEN') return undefined;
-  const seconds = parseFloat(current.blueGreenSettings.nodePoolSoakDuration ?? '');
-  return Number.isNaN(seconds) ? DEFAULT_SOAK_SECONDS : seconds;
+  const { nodePoolSoakDuration, standardRolloutPolicy, autoscaledRolloutPolicy } = current.blueGreenSettings;
+  const { batchPercentage, batchNodeCount, batchSoakDuration } = standardRolloutPolicy;
+  const nodes = pool.desired ?? pool.autoscale?.max ?? 0;
+  const batchSize = Math.max(1, batchNodeCount, Math.floor(nodes * (batchPercentage ?? 0)));
+  return (
+    (autoscaledRolloutPolicy
+      ? secondsIn(autoscaledRolloutPolicy.waitForDrainDuration, DEFAULT_DRAIN_WAIT_SECONDS)
+      : 0) +
+    Math.ceil(nodes / batchSize) * secondsIn(batchSoakDuration, 0) +
+    secondsIn(nodePoolSoakDuration, DEFAULT_SOAK_SECONDS)
+  );
 }

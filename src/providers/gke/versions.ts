@@ -15,6 +15,10 @@ export function versionOfImage(image: string): string {
   return image.slice(image.lastIndexOf('/') + 1);
 }
 
+function patchOf(version: string): string {
+  return version.replace(/-.*/, '');
+}
+
 function minorOf(version: string): number {
   return Number(version.split('.')[1]);
 }
@@ -39,12 +43,16 @@ export function versionsFor(
   const current = pool?.version;
   if (!pool || current === undefined) return { available: all, latestImage: null };
   const available = all.filter((version) => compareVersions(version, current) > 0);
-  const build = available.find((version) => isVersion(version, current.replace(/-.*/, '')));
-  return { available, latestImage: imageName(pool, build ?? current) };
+  const build = available.find((version) => isVersion(version, patchOf(current)));
+  const latest = build ?? (config && current);
+  return { available, latestImage: latest ? imageName(pool, latest) : null };
 }
 
 /** A newer version counts too: a build may come out, or GKE may move on, between the plan and the request. */
 export function isOnTarget({ kubeletVersion }: ClusterNode, target: UpgradeTarget | null): boolean {
   const wanted = target?.version ?? (target?.image && versionOfImage(target.image));
-  return !wanted || compareVersions(kubeletVersion ?? '', wanted) >= 0;
+  if (!wanted) return true;
+  const running = kubeletVersion ?? '';
+  // A kubelet that names no build can only be held to the patch.
+  return compareVersions(running, running.includes('-') ? wanted : patchOf(wanted)) >= 0;
 }

@@ -89,7 +89,19 @@ export const poolFields = z.object({
       maxSurge: count,
       maxUnavailable: count,
       strategy: enumOf({ 2: 'BLUE_GREEN', 3: 'SURGE', 5: 'SHORT_LIVED' }),
-      blueGreenSettings: z.object({ nodePoolSoakDuration: text }).prefault({}),
+      blueGreenSettings: z
+        .object({
+          nodePoolSoakDuration: text,
+          standardRolloutPolicy: z
+            .object({
+              batchPercentage: z.number().optional(),
+              batchNodeCount: count,
+              batchSoakDuration: text,
+            })
+            .prefault({}),
+          autoscaledRolloutPolicy: z.object({ waitForDrainDuration: text }).optional(),
+        })
+        .prefault({}),
     })
     .prefault({}),
   updateInfo: z
@@ -148,6 +160,8 @@ export const wireCluster = z.object({
     })
     .prefault({}),
 });
+
+export const poolList = wireCluster.pick({ nodePools: true });
 
 export const clusterList = z.object({ clusters: z.array(wireCluster).default([]), missingZones: strings });
 

@@ -43,7 +43,7 @@ async function contextOf(provider, ref, name?) {
 
 /** What a create makes of this answer. */
 async function createAnsweredWith(response) {
-  const provider = over(replay([clusterAround('cluster-sample-x1')], () => response));
+  const provider = over(replay([clusterAround('cluster-sample-x1', { name: 'old' })], () => response));
   return provider
     .submit(calls, { action: 'create', pool: 'new' }, await contextOf(provider, ZONAL))
     .catch((error) => error);

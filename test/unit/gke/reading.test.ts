@@ -175,6 +175,7 @@ describe("reading GKE's answers", () => {
       { status: 403, body: { error: { message: 'Slow down', errors: [{ reason: 'rateLimitExceeded' }] } } },
       { kind: 'throttled' },
     ],
+    [{ status: 499 }, { kind: 'no-answer' }],
     [{ status: 401 }, { kind: 'sign-in' }],
     [{ status: 501 }, { kind: 'refused' }],
   ])('sends once and classifies %j', async (answer, error) => {
@@ -187,6 +188,58 @@ describe("reading GKE's answers", () => {
     const body = { name: 'c', currentMasterVersion: '1.34.1-gke.2' };
     const { gke } = answeredWith(({ url }) => (url.includes('serverConfig') ? { status } : { body }));
     expect((await gke.versions(directCalls, { ref: REF }, null)).available).toEqual(['1.34.1-gke.2']);
+  });
+
+  it('does not call an image the latest when the versions cannot be read', async () => {
+    const nodePools = [{ name: 'p', version: '1.33.1-gke.1' }];
+    const body = { name: 'c', currentMasterVersion: '1.34.1-gke.2', nodePools };
+    const { gke } = answeredWith(({ url }) => (url.includes('serverConfig') ? { status: 403 } : { body }));
+    const [pool] = await readPools(gke, directCalls);
+    expect((await gke.versions(directCalls, { ref: REF }, pool)).latestImage).toBeNull();
+  });
+
+  it('does not take a pool that names no zones or groups for an empty one', async () => {
+    const nodePools = [{ name: 'p', initialNodeCount: 2 }];
+    const { gke } = answeredWith({ body: { name: 'c', nodePools } });
+    const [pool] = await readPools(gke, directCalls);
+    expect(pool).toMatchObject({ desired: 2, actual: null });
+    expect(await gke.machines(directCalls, pool)).toBeNull();
+  });
+
+  it.each([
+    [{ body: { nodePools: [{ name: 'p' }] } }, ['p']],
+    [{ status: 404 }, []],
+  ])('lists the pools of a cluster that embeds none: %j', async (answer, names) => {
+    const { gke } = answeredWith(({ url }) =>
+      url.includes('/nodePools') ? answer : { body: { name: 'c' } },
+    );
+    expect((await readPools(gke, directCalls)).map(({ name }) => name)).toEqual(names);
+  });
+
+  it.each([
+    ['v1.33.2-gke.200', true],
+    ['v1.33.2-gke.100', false],
+    ['v1.33.2', true],
+    ['v1.33.1', false],
+    [null, false],
+  ])('judges a kubelet of %s against 1.33.2-gke.200', (kubeletVersion, onTarget) => {
+    const target = { version: '1.33.2-gke.200', image: null };
+    expect(answeredWith({}).gke.judge({ kubeletVersion }, target).onTarget).toBe(onTarget);
+  });
+
+  it('warns that a larger total drains nodes where the zones are uneven', async () => {
+    const locations = ['z-a', 'z-b'];
+    const instanceGroupUrls = locations.map((zone) => `/projects/p/zones/${zone}/instanceGroupManagers/g`);
+    const { gke } = answeredWith(({ url }) => ({
+      body: url.includes('/compute/')
+        ? { name: 'g', targetSize: url.includes('z-a') ? 4 : 1 }
+        : { name: 'c', nodePools: [{ name: 'p', locations, instanceGroupUrls }] },
+    }));
+    const pools = await readPools(gke, directCalls);
+    const context = { cluster: { ref: REF }, pools, pool: pools[0] };
+    const warnings = (count) => gke.check({ action: 'scale', pool: 'p', count }, context).warnings;
+    expect(warnings(6)).toEqual([expect.stringMatching(/4 and 1 nodes.*removes 1 node and adds 2/)]);
+    expect([...warnings(2), ...warnings(8)]).toEqual([]);
   });
 
   it('says how to do without the list of projects', async () => {

@@ -94,6 +94,19 @@ describe('both clocks on GKE', () => {
     expect((await plan({ action: 'delete' })).warnings.join()).toContain('disruption budgets');
   });
 
+  it.each([
+    [{ standardRolloutPolicy: { batchNodeCount: 2, batchSoakDuration: '900s' } }, 3 * 900 + 3600],
+    [{ standardRolloutPolicy: { batchPercentage: 0.5, batchSoakDuration: '900s' } }, 2 * 900 + 3600],
+    [{ autoscaledRolloutPolicy: { waitForDrainDuration: '7200s' }, nodePoolSoakDuration: '0s' }, 7200],
+    [{ autoscaledRolloutPolicy: {} }, 3 * 86400 + 3600],
+  ])("allows for the waits of the pool's rollout policy %j", async (blueGreenSettings, seconds) => {
+    const fields = { upgradeSettings: { strategy: 'BLUE_GREEN', blueGreenSettings } };
+    const sim = regional({ pools: [{ name: 'old', count: 6, version: PREVIOUS_MINOR, fields }] });
+    const timeout = async (strategy?) =>
+      (await sim.run(sim.engine.plan(REF, { action: 'upgrade', pool: 'old', strategy }))).timeoutSeconds;
+    expect((await timeout()) - (await timeout('surge'))).toBe(seconds);
+  });
+
   it('names the budget that blocks an upgrade', async () => {
     const sim = regional({
       pods: [{ app: 'db', count: 6, pool: 'old' }],
