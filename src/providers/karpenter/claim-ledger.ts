@@ -12,6 +12,8 @@ export class Tally {
   readonly totalFellTo = new Map<number, Sighting>();
   /** When a claim last came or went. One that finds no capacity does both between two polls. */
   lastActivity: Sighting | undefined;
+  /** When a claim last went without having launched. */
+  lastAbandoned: Sighting | undefined;
 
   count(before: Claim | undefined, after: Claim | undefined, seen: Sighting | undefined): void {
     const launched =
@@ -23,6 +25,7 @@ export class Tally {
     if (launched > 0) this.launchedRoseTo.set(this.launched, seen);
     if (total < 0) this.totalFellTo.set(this.total, seen);
     if (total !== 0) this.lastActivity = seen;
+    if (before && !after && !('launched' in before.reached)) this.lastAbandoned = seen;
   }
 }
 

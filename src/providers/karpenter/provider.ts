@@ -66,6 +66,12 @@ function launchedOf(claims: Claim[] | null, { name }: NodePool): number | undefi
   return claims?.filter((claim) => claim.pool === name && isLaunched(claim)).length;
 }
 
+function withoutClaims(pool: Pool): Pool {
+  if (pool.actions.scale !== true) return pool;
+  const scale = `A scale of ${pool.name} could not be followed. Ask the cluster's administrator for the rights to list and watch nodeclaims.karpenter.sh.`;
+  return { ...pool, actions: { scale } };
+}
+
 export function createKarpenterProvider(host: ProviderHost): Provider {
   const { clock } = host;
   const claimWatches = new ClaimWatches();
@@ -124,7 +130,8 @@ export function createKarpenterProvider(host: ProviderHost): Provider {
       const pools = await karpenter.pools();
       if (!pools) return [];
       const claims = await unlessForbidden(karpenter.claims());
-      return pools.map((pool) => poolOf(ref, pool, launchedOf(claims, pool)));
+      const read = pools.map((pool) => poolOf(ref, pool, launchedOf(claims, pool)));
+      return claims ? read : read.map(withoutClaims);
     },
 
     async machines(calls, pool) {
@@ -152,7 +159,6 @@ export function createKarpenterProvider(host: ProviderHost): Provider {
     async submit(calls, change, context) {
       const { pool, count } = scaleOf(change, context);
       const karpenter = await reach(calls, context.cluster.ref);
-      // Without the right to read claims the scale could not be followed, and that is better known first.
       const claims = await karpenter.claims(pool.name);
       const { value: scaled, date } = await karpenter.setReplicas(pool, count);
       const scale: Scale = {

@@ -102,15 +102,22 @@ export function statusOf(scale: Scale, seen: Observation, clock: Clock, tally?: 
   if (isMet(scale, { launched, total: claims.length })) return { state: 'succeeded' };
 
   const age = ageOf(scale, seen);
-  const active =
-    tally?.lastActivity !== undefined && secondsBetween(tally.lastActivity.at, clock.now()) <= age + 1;
+  const sinceStart = (event?: Sighting) =>
+    event !== undefined && secondsBetween(event.at, clock.now()) <= age + 1;
   const growing = (scale.direction ?? directionOf(scale.replicas, claims)) === 'up';
-  if (age > REACTION_SECONDS && !hasReacted(scale, claims, active)) return ignored(pool, growing);
+  if (age > REACTION_SECONDS && !hasReacted(scale, claims, sinceStart(tally?.lastActivity)))
+    return ignored(pool, growing);
   if (!growing)
     return { state: 'running', progress: `NodeClaims left to remove: ${claims.length - scale.replicas}` };
   const stuck = claims.find((claim) => !('launched' in claim.reached));
   const why = stuck?.waitingFor ? `; ${stuck.name} waits for ${stuck.waitingFor}` : '';
-  return { state: 'running', progress: `${launched} of ${scale.replicas} NodeClaims Launched${why}` };
+  const abandoned = sinceStart(tally?.lastAbandoned)
+    ? '; claims were removed before they launched, as happens when there is no capacity'
+    : '';
+  return {
+    state: 'running',
+    progress: `${launched} of ${scale.replicas} NodeClaims Launched${why}${abandoned}`,
+  };
 }
 
 /** When the watch saw the goal met, if it saw it live. Otherwise the polls on either side say more. */

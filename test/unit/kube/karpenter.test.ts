@@ -89,6 +89,33 @@ describe('scaling a static NodePool', () => {
     expect(controlPlane.error.message).toContain('SubnetIsFull: No addresses are left.');
   });
 
+  it('says that claims vanish unlaunched, and does not blame the feature gate', async () => {
+    const sim = karpenter({}, { staticCapacity: false });
+    const { store } = sim.sandbox.world.cluster('k');
+    const { done } = await sim.run(
+      sim.engine
+        .plan(REF, scale(3), { timeoutSeconds: 90 })
+        .then((plan) => sim.engine.operations.start(plan)),
+    );
+    await sim.advance(7);
+    store.put('nodeclaims', { metadata: { name: 'brief', labels: { 'karpenter.sh/nodepool': 'fixed' } } });
+    await sim.advance(0.5);
+    store.delete('nodeclaims', 'brief');
+    expect((await sim.run(done)).controlPlane.error).toMatchObject({
+      code: 'Timeout',
+      message: expect.stringContaining('no capacity'),
+    });
+  });
+
+  it('is refused before the confirmation when claims may not be read', async () => {
+    const sim = karpenter();
+    const { plan } = sim.newEngine({ token: sim.control.addToken({ deny: ['nodeclaims'] }) });
+    await expect(sim.run(plan(REF, scale(3)))).rejects.toMatchObject({
+      kind: 'invalid',
+      message: expect.stringContaining('nodeclaims.karpenter.sh'),
+    });
+  });
+
   it.each([
     ['Superseded', (store) => store.update('nodepools', 'fixed', (pool) => (pool.spec.replicas = 9))],
     ['NotFound', (store) => store.delete('nodepools', 'fixed')],
