@@ -24,6 +24,8 @@ const environment = z.object({
 });
 const operation = z.object({ handle: z.json(), operationId: maybeText, correlationId: maybeText });
 
+const target = z.object({ version: maybeText, image: maybeText });
+
 const intent: ZodType<Intent> = z.object({
   type: z.literal('intent'),
   at: instantSchema,
@@ -36,7 +38,8 @@ const intent: ZodType<Intent> = z.object({
   from: maybeNumber,
   to: maybeNumber,
   onlySize: maybeText,
-  target: z.object({ version: maybeText, image: maybeText }).nullable(),
+  target: target.nullable(),
+  old: target.extend({ uids: texts }).optional(),
   environment,
   timeoutSeconds: number,
   readiness: z.object({ startupTaints: texts, resources: texts, daemonSets: texts }),

@@ -4,11 +4,11 @@ import type { Cluster, ClusterRef } from '../pools/cluster';
 import type { ClusterNode } from '../pools/node';
 import type { Pool } from '../pools/pool';
 import type { FoundOperation, Provider, UpgradeTarget } from '../pools/provider';
-import { readinessRules } from '../pools/readiness';
+import { readinessRules, rulesForPool } from '../pools/readiness';
 import { compareVersions } from '../pools/versions';
 import type { Instant } from '../time/clock';
 import { exactly, type Span } from '../time/elapsed';
-import type { Goal } from '../timing/events';
+import type { Goal, Intent } from '../timing/events';
 import { Zero } from '../timing/zero';
 import { goalOfScale, targetOf } from './desired-count';
 import { latestOperation } from './latest-operation';
@@ -27,6 +27,8 @@ export type WatchingOptions = Pick<
   'timeoutSeconds' | 'readyWhen' | 'kube' | 'signal' | 'requireNodes'
 >;
 
+type Aim = Pick<Intent, 'target' | 'old'>;
+
 /** Someone else's change to a pool, as far as it can be made out. */
 export interface ObservedChange extends Omit<Joining, 'afterBaseline'> {
   cluster: Cluster;
@@ -40,17 +42,27 @@ export interface ObservedChange extends Omit<Joining, 'afterBaseline'> {
   operation: FoundOperation | null;
   /** Set where the kind and the counts do not tell what is awaited. */
   goal?: Goal;
+  warnings?: string[];
   /** Zero lies `age` before `at`. It is the cloud's own start if `dated`, and else the first sign. */
   start: { at: Instant; age: Span; dated: boolean };
 }
 
-/** The newest version about, if any node lacks it; else the pool's image, if any node lacks that. */
-function upgradeTargetOf({ pool, nodes }: ObservedChange, provider: Provider): UpgradeTarget {
+/**
+ * The newest version about, if any node lacks it; else the pool's image, if any node lacks that. Failing both, the
+ * cloud has yet to show where this leads, and the nodes that it has not touched are the old ones.
+ */
+function aimOf({ pool, nodes, start }: ObservedChange, provider: Provider, now: Instant): Aim {
   const versions = [pool.version, ...nodes.map((node) => node.kubeletVersion?.replace(/^v/, ''))];
   const [version = null] = versions.flatMap((one) => one ?? []).sort((a, b) => compareVersions(b, a));
-  const byImage = { version: null, image: pool.image };
-  const lacks = (target: UpgradeTarget) => nodes.some((node) => !provider.judge(node, target).onTarget);
-  return !lacks({ version, image: null }) && lacks(byImage) ? byImage : { version, image: null };
+  const shown = [
+    { version, image: null },
+    { version: null, image: pool.image },
+  ].find((target) => nodes.some((node) => !provider.judge(node, target).onTarget));
+  if (shown) return { target: shown };
+  const since = new Zero(start.at, start.age).before(now);
+  const untouched = nodes.filter((node) => !since.holds(node.createdAt) && !since.holds(node.readyChangedAt));
+  if (untouched.length === 0) return { target: { version, image: null } };
+  return { target: null, old: { version, image: pool.image, uids: untouched.map(({ uid }) => uid) } };
 }
 
 function changeOf({ kind, pool, to }: ObservedChange, target: UpgradeTarget | null): Change {
@@ -87,20 +99,21 @@ export async function observe(
   const { services } = operations;
   const { cluster, pool, from, to, operation, start, earlier, earlierClaims } = observed;
   const provider = await services.provider(cluster.ref);
-  const target = observed.kind === 'upgrade' ? upgradeTargetOf(observed, provider) : null;
-  const change = changeOf(observed, target);
+  const aim =
+    observed.kind === 'upgrade' ? aimOf(observed, provider, services.clock.now()) : { target: null };
+  const change = changeOf(observed, aim.target);
   const undated = `${provider.cloud} does not say when this began, so the clocks count from its first sign.`;
   const intent = {
     origin: start.dated ? ('attached' as const) : ('noticed' as const),
     cluster: cluster.ref,
     cloud: provider.cloud,
-    ...{ change, from, to, target, onlySize: null },
+    ...{ change, from, to, ...aim, onlySize: null },
     environment: environmentOf(cluster, pool),
     // The timeout is for the watching, however long the change had run before it.
     timeoutSeconds: (options.timeoutSeconds ?? defaultTimeout(change, to)) + start.age.best,
-    readiness: readinessRules(options.readyWhen ?? [], services.settings().startupTaints),
+    readiness: rulesForPool(readinessRules(options.readyWhen ?? [], services.settings().startupTaints), pool),
     kube: services.kubeChoice(cluster.ref, options.kube),
-    warnings: operation && !start.dated ? [undated] : [],
+    warnings: [...(operation && !start.dated ? [undated] : []), ...(observed.warnings ?? [])],
   };
   return operations.begin(intent, async (session) => {
     const begin = (late: boolean) => {

@@ -43,6 +43,7 @@ export class DesiredCount {
   async refresh(): Promise<void> {
     const { state, services, intent, signal } = this.session;
     const controlPlane = state.controlPlane.state;
+    if (controlPlane === 'done') this.dropGoalIfUnreplaced();
     const pool = await readPool(this.session, signal).catch(() => null);
     this.read = { at: services.clock.now(), controlPlane };
     const { goal, zero } = state;
@@ -66,6 +67,15 @@ export class DesiredCount {
       if (this.targetUnseen()) this.setGoal(followed);
       else if (this.overtaken(goal, desired)) this.giveUp(`scaled it to ${desired}`);
     }
+  }
+
+  /** What a cloud calls an upgrade may be an edit in place, which shows only when it ends with old nodes at work. */
+  private dropGoalIfUnreplaced(): void {
+    const { intent, ledger, goal } = this.session.state;
+    const working = [...ledger.nodes.values()].some((node) => !node.onTarget && node.waitingFor === null);
+    if (!intent.old || goal?.type !== 'upgraded' || !working) return;
+    this.session.warn(`${intent.cloud} finished without replacing every node, so the nodes are not timed.`);
+    this.setGoal({ type: 'none' });
   }
 
   /** An autoscaler's count can trail its nodes, and Karpenter's does not include claims that have yet to launch. */

@@ -1,16 +1,23 @@
 import { invalid } from '../errors';
 import type { ChangeOf } from '../pools/change';
+import { nodesOfPool } from '../pools/overview';
 import type { Pool } from '../pools/pool';
 import { compareVersions, resolveVersion } from '../pools/versions';
+import { lookAtNodes } from './node-look';
 import type { Plan, Planning } from './plan';
 
+/** A cancelled upgrade can leave the pool showing a version that only some of its nodes run. */
+async function isHalfUpgraded(plan: Plan, pool: Pool, { services, provider }: Planning): Promise<boolean> {
+  const { nodes } = await lookAtNodes(services, plan.cluster, { kube: plan.kube, daemonSets: [] });
+  const judged = nodesOfPool(provider, pool, nodes)
+    .map((node) => provider.judge(node, { version: pool.version, image: null }))
+    .filter(({ deallocated }) => !deallocated);
+  return judged.some(({ onTarget }) => onTarget) && judged.some(({ onTarget }) => !onTarget);
+}
+
 /** Resolves the version or image that an upgrade leads to. */
-export async function planUpgrade(
-  plan: Plan,
-  change: ChangeOf<'upgrade'>,
-  pool: Pool,
-  { provider, calls }: Planning,
-) {
+export async function planUpgrade(plan: Plan, change: ChangeOf<'upgrade'>, pool: Pool, planning: Planning) {
+  const { provider, calls } = planning;
   if (change.image && change.to !== undefined)
     throw invalid('Upgrade to a version or to the latest image, not both.');
   const { available = [], latestImage = null } = (await provider.versions?.(calls, plan.cluster, pool)) ?? {};
@@ -36,7 +43,7 @@ export async function planUpgrade(
     throw invalid(
       `${pool.name} runs ${pool.version ?? ''}, which is newer than ${to}. Choose a newer version.`,
     );
-  if (order === 0 && !retry) {
+  if (order === 0 && !retry && !(await isHalfUpgraded(plan, pool, planning))) {
     throw invalid(
       `${pool.name} already runs ${to}. Upgrade the control plane first, or upgrade to the latest node image.`,
     );

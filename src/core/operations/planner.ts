@@ -3,7 +3,7 @@ import type { Change, ChangeOf } from '../pools/change';
 import type { Cluster, ClusterRef } from '../pools/cluster';
 import { checksFor, healthOf } from '../pools/health';
 import { countOf, type Pool } from '../pools/pool';
-import { readinessRules } from '../pools/readiness';
+import { readinessRules, rulesForPool } from '../pools/readiness';
 import { resolveVersion } from '../pools/versions';
 import type { Services } from '../services';
 import type { Environment } from '../timing/record';
@@ -67,7 +67,7 @@ export async function planChange(
     pauseSeconds: options.pauseSeconds ?? DEFAULT_PAUSE_SECONDS,
     timeoutSeconds: options.timeoutSeconds ?? defaultTimeout(asked, pool?.desired ?? null),
     patienceSeconds: options.patienceSeconds,
-    readiness,
+    readiness: rulesForPool(readiness, pool),
     kube: services.kubeChoice(cluster.ref, options.kube),
     requireNodes: options.requireNodes ?? false,
     nodesProblem: null,

@@ -177,6 +177,7 @@ export class PoolNodes {
     const { intent, provider, state } = this.session;
     const { name, uid, ready, cordoned, createdAt, readyChangedAt } = node;
     const { onTarget, deallocated } = provider.judge(node, intent.target);
+    const stillOld = intent.old?.uids.includes(uid) === true && provider.judge(node, intent.old).onTarget;
     const waiting = waitingFor(node, intent.readiness);
     const providerId = node.providerId?.toLowerCase();
     return {
@@ -185,7 +186,7 @@ export class PoolNodes {
       ready,
       waitingFor: waiting,
       cordoned,
-      onTarget,
+      onTarget: onTarget && !stillOld,
       deallocated,
       createdAt,
       readyChangedAt,

@@ -1,5 +1,6 @@
 import { backoffSeconds } from '../calls/pacer';
 import { hasKind, invalid, PoolwatchError, problemOf } from '../errors';
+import { countOf, type Pool } from '../pools/pool';
 import type { ChangeContext } from '../pools/provider';
 import { formatDuration } from '../time/duration';
 import { secondsBetween } from '../time/elapsed';
@@ -15,8 +16,14 @@ import type { Session } from './session';
 /** All the changes that wait on one busy cluster share one line, so that fifty of them ask no more often than a few. */
 const BUSY_RETRIES = { size: 10, refillPerSecond: 0.5 };
 
+async function isRolling({ provider, services, signal }: Session, pool: Pool): Promise<boolean> {
+  const calls = services.pacer.caller({ signal });
+  const found = await provider.operations(calls, pool.cluster, pool.name).catch(() => []);
+  return found.some(({ kind, status }) => kind === 'upgrade' && status.state === 'running');
+}
+
 /** Reads the pool again, and throws if the change that was confirmed no longer fits it. */
-async function freshContext(session: Session, plan: Plan): Promise<ChangeContext> {
+async function freshContext(session: Session, plan: Plan, busy = false): Promise<ChangeContext> {
   const { provider, services, signal } = session;
   const { change } = plan;
   const calls = services.pacer.caller({ signal });
@@ -27,7 +34,14 @@ async function freshContext(session: Session, plan: Plan): Promise<ChangeContext
   const pool = change.action === 'create' ? null : findPool(pools, change.pool, plan.cluster);
   const context = { cluster: plan.cluster, pools, pool };
   if (change.action === 'create') checkCreate(change, provider, context);
-  if (pool && plan.expects) checkUnchanged(plan.expects, pool, plan.onlySize ?? undefined);
+  if (pool && plan.expects) {
+    const size = plan.onlySize ?? undefined;
+    const grown = (countOf(pool, size) ?? 0) > (plan.expects.count ?? Infinity);
+    // Nothing is sent to a busy pool that is at work, so its count is checked again once the surge is gone.
+    const surging = busy && grown && pool.activity === 'changing' && (await isRolling(session, pool));
+    checkUnchanged(surging ? { ...plan.expects, count: null } : plan.expects, pool, size);
+    if (surging) return context;
+  }
   provider.check(changeToSend(plan), context);
   return context;
 }
@@ -76,9 +90,9 @@ export async function submitChange(session: Session, plan: Plan, nodes: PoolNode
 
   for (let attempt = 1; !signal.aborted; attempt++) {
     try {
-      if (obstacle?.kind === 'busy')
-        await services.pacer.takeTurn([{ key: `busy/${intent.cluster}`, ...BUSY_RETRIES }], signal);
-      let context = await freshContext(session, plan);
+      const busy = obstacle?.kind === 'busy';
+      if (busy) await services.pacer.takeTurn([{ key: `busy/${intent.cluster}`, ...BUSY_RETRIES }], signal);
+      let context = await freshContext(session, plan, busy);
       if (plan.requireNodes && nodes?.outage)
         throw invalid(
           `The nodes are required but cannot be watched, so nothing was changed. ${nodes.outage.message}`,

@@ -7,7 +7,7 @@ import { hasSeveralSizes, presentMachines } from './machines';
 import { sizeOfNode, type ClusterNode } from './node';
 import type { Bounds, Health, Machine, NodeTemplate, Pool } from './pool';
 import type { Provider } from './provider';
-import { DEFAULT_READINESS, waitingFor } from './readiness';
+import { DEFAULT_READINESS, rulesForPool, waitingFor } from './readiness';
 
 export interface GroupOverview {
   size: string;
@@ -109,7 +109,7 @@ export function overviewOf(
   startupTaints: string[],
 ): PoolOverview {
   const { health, machines, templates } = details;
-  const rules = { ...DEFAULT_READINESS, startupTaints };
+  const rules = rulesForPool({ ...DEFAULT_READINESS, startupTaints }, pool);
   const readyOf = (size?: string) =>
     nodes &&
     nodesOfPool(provider, pool, nodes, size).filter((node) => waitingFor(node, rules) === null).length;

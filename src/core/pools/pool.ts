@@ -42,6 +42,8 @@ export interface Pool {
   labels: Record<string, string>;
   /** Each as `key=value:Effect`. */
   taints: string[];
+  /** Keys of the taints that the pool declares its nodes will shed. */
+  startupTaints?: string[];
   /** The cloud's labels on the pool itself; a scenario's run id is among them. */
   tags: Record<string, string>;
   /** The cloud's own word, and what it means. */

@@ -1,5 +1,6 @@
 import { invalid } from '../errors';
 import type { ClusterNode } from './node';
+import type { Pool } from './pool';
 
 export interface ReadinessRules {
   /** Start-up taints beyond the built-in ones. A trailing `*` matches any ending. */
@@ -46,6 +47,10 @@ export function waitingFor(node: ClusterNode, rules: ReadinessRules): string | n
   if (resource) return `the resource ${resource}`;
   const daemonSet = rules.daemonSets.find((name) => !node.readyDaemonSets.includes(name));
   return daemonSet ? `its pod of the DaemonSet ${daemonSet}` : null;
+}
+
+export function rulesForPool(rules: ReadinessRules, pool: Pool | null): ReadinessRules {
+  return { ...rules, startupTaints: [...rules.startupTaints, ...(pool?.startupTaints ?? [])] };
 }
 
 /** Reads `--ready-when` conditions. */

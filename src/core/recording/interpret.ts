@@ -36,7 +36,8 @@ function visibleKind({ quiet, pool }: Evidence): OperationKind | undefined {
   if (!pool) return 'delete';
   if (!quiet.pool) return 'create';
   if (pool.version !== quiet.pool.version || pool.image !== quiet.pool.image) return 'upgrade';
-  return targetOf(pool) === quiet.count ? undefined : 'scale';
+  const count = targetOf(pool);
+  return count === null || quiet.count === null || count === quiet.count ? undefined : 'scale';
 }
 
 export function showsChange(evidence: Evidence): boolean {
@@ -104,7 +105,18 @@ export function readSigns(evidence: Evidence): Reading | undefined {
     const start = startAtSign(evidence, (target ?? 0) < (quiet.count ?? 0) ? 'down' : 'up');
     return { kind, ...countsOf(kind, quiet.count, target), start, operation: null };
   }
-  return pool && nodes && evidence.sign('up') ? readNewNodes(evidence, pool, nodes) : undefined;
+  if (!pool || !nodes) return undefined;
+  if (evidence.sign('up')) return readNewNodes(evidence, pool, nodes);
+  return target === null && pool.autoscale && evidence.sign('down')
+    ? readLostNodes(evidence, nodes)
+    : undefined;
+}
+
+/** Where the cloud's count cannot be read, an autoscaler's scale-down shows in the nodes alone. */
+function readLostNodes(evidence: Evidence, nodes: ClusterNode[]): Reading | undefined {
+  const start = startAtSign(evidence, 'down');
+  const from = countedBefore(evidence, start) ?? 0;
+  return nodes.length < from ? { kind: 'scale', from, to: nodes.length, start, operation: null } : undefined;
 }
 
 /** Nodes that come while the count stands still: it lags behind an autoscaler, or they replace others. */

@@ -1,4 +1,4 @@
-import { messageOf, PoolwatchError } from '../errors';
+import { hasKind, messageOf } from '../errors';
 import { observe, type WatchingOptions } from '../operations/attach';
 import { targetOf } from '../operations/desired-count';
 import { latestOperation } from '../operations/latest-operation';
@@ -49,6 +49,8 @@ export class PoolRecorder {
   private readonly bell = new Bell();
   private claims: ClaimMemory | undefined;
   private signed = false;
+  /** Why the cloud's operations could not be listed when last asked for. */
+  private unlisted: string | undefined;
   private lastLook: Instant | undefined;
   private looking: Promise<void> = Promise.resolve();
 
@@ -187,7 +189,8 @@ export class PoolRecorder {
     asOf: Instant,
     count = pool ? targetOf(pool) : 0,
   ): void {
-    if (pool) this.quiet.set(name, { pool, count, asOf });
+    // A count that cannot be read for now has not changed.
+    if (pool) this.quiet.set(name, { pool, count: count ?? this.quiet.get(name)?.count ?? null, asOf });
     else for (const byPool of [this.quiet, this.accounted]) byPool.delete(name);
   }
 
@@ -221,6 +224,7 @@ export class PoolRecorder {
         pool: subject,
         nodes: evidence.nodes ?? [],
         earlier,
+        warnings: this.unlisted === undefined ? [] : [this.unlisted],
         earlierClaims: () => this.claims?.recent ?? [],
         ...reading,
       },
@@ -246,10 +250,13 @@ export class PoolRecorder {
   /** The cloud's operation behind a change: one that is running, or else began since the pool was last quiet. */
   private async newOperation(name: string, quiet: Quiet): Promise<AgedOperation | undefined> {
     const { operations, cluster, signal } = this.parts;
+    this.unlisted = undefined;
     const listed = await listOperations(operations.services, cluster.ref, name, signal).catch(
       (error: unknown) => {
-        if (error instanceof PoolwatchError && ['forbidden', 'not-found'].includes(error.kind)) return [];
-        throw error;
+        if (!hasKind(error, 'forbidden', 'not-found')) throw error;
+        if (error.kind === 'forbidden')
+          this.unlisted = `The cloud's operations cannot be read, so its control plane is not timed. ${error.message}`;
+        return [];
       },
     );
     const accounted = listed.find(({ operation }) => identityOf(operation) === this.accounted.get(name));

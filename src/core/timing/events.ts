@@ -67,6 +67,8 @@ export interface Intent extends Terms {
   cluster: ClusterRef;
   /** Names the run of the sandbox that it was made in; null for a real cloud. */
   sandbox: string | null;
+  /** For another's upgrade that shows no target: these nodes are outdated for as long as they run this. */
+  old?: UpgradeTarget & { uids: string[] };
   parent?: string;
   plannedSteps?: number[];
 }

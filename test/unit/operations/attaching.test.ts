@@ -1,6 +1,17 @@
 import { describe, expect, it } from 'vitest';
 import { attach } from '../../../src/core/operations/attach';
-import { AKS, aksWith, asAnotherTool, CLOUDS, expectBounded, kill, resume, start, summary } from './support';
+import {
+  AKS,
+  aksWith,
+  asAnotherTool,
+  CLOUDS,
+  expectBounded,
+  kill,
+  reportPools,
+  resume,
+  start,
+  summary,
+} from './support';
 
 async function attached(sim, ref, pool = 'work') {
   const { done } = await sim.run(attach(sim.newEngine().operations, ref, pool, { timeoutSeconds: 600 }));
@@ -24,6 +35,42 @@ describe.each(CLOUDS)('attaching on %s', (_, ref, world) => {
     const record = await attached(sim, ref, 'old');
     expect(record).toMatchObject({ kind: 'upgrade', outcome: 'succeeded', to: 2 });
     expectBothClocks(sim, record);
+  });
+
+  it('times an upgrade whose version the pool shows only at its end', async () => {
+    const sim = world();
+    asAnotherTool(sim);
+    const created = await sim.perform(ref, {
+      action: 'create',
+      pool: 'old',
+      like: 'work',
+      count: 2,
+      version: 'initial',
+    });
+    await sim.advance(600);
+    await start(sim, ref, { action: 'upgrade', pool: 'old' });
+    await sim.advance(2);
+    const engine = sim.newEngine();
+    const before = { version: created.kubernetesVersion, image: created.nodeImage };
+    await reportPools(sim, engine, ref, ({ activity }) => activity === 'changing' && before);
+    const record = await sim.run(attach(engine.operations, ref, 'old').then(({ done }) => done));
+    expectBothClocks(sim, record);
+  });
+
+  it('does not time the nodes of an upgrade that turns out to be an edit in place', async () => {
+    const sim = world({ behaviour: { delays: { update: 30 } } });
+    asAnotherTool(sim);
+    await sim.advance(600);
+    await start(sim, ref, { action: 'autoscale', pool: 'work', bounds: { min: 1, max: 5 } });
+    await sim.advance(2);
+    const engine = sim.newEngine();
+    const provider = await sim.run(engine.services.provider(ref));
+    const operations = provider.operations.bind(provider);
+    provider.operations = async (...asked) =>
+      (await operations(...asked)).map((one) => ({ ...one, kind: 'upgrade' }));
+    const record = await sim.run(attach(engine.operations, ref, 'work').then(({ done }) => done));
+    expect(record).toMatchObject({ outcome: 'succeeded', nodes: { state: 'not-applicable' } });
+    expect(record.warnings.join()).toMatch(/without replacing every node/);
   });
 
   it('times a delete', async () => {

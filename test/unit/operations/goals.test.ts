@@ -8,6 +8,7 @@ import {
   GKE,
   gkeWith,
   health,
+  reportPools,
   scale,
   SETS,
   setsWith,
@@ -112,4 +113,39 @@ it('marks a pool whose nodes never register, until one does', async () => {
   const record = await sim.perform(AKS, scale(4));
   expect(record.warnings.join()).toMatch(/Registration health of work is False/);
   expect((await health(sim)).status).toBe('True');
+});
+
+it('awaits the start-up taints that the pool itself declares', async () => {
+  const taint = 'ebs.csi.aws.com/agent-not-ready';
+  const sim = aksWith([
+    { name: 'work', count: 2, behaviour: { startupTaint: taint, delays: { untaint: 40 } } },
+  ]);
+  await reportPools(sim, sim.engine, AKS, () => ({ startupTaints: [taint] }));
+  const [{ ready, schedulable }] = (await sim.perform(AKS, scale(3))).nodeTimings;
+  expect(schedulable - ready).toBeGreaterThan(30);
+});
+
+it('finishes a cancelled upgrade of a pool that already shows the new version', async () => {
+  const sim = gkeWith([{ name: 'work', count: 1 }]);
+  await sim.perform(GKE, { action: 'create', pool: 'old', like: 'work', count: 3, version: 'initial' });
+  const upgrade = { action: 'upgrade', pool: 'old' };
+  const { change } = await sim.run(sim.engine.plan(GKE, upgrade));
+  const { id, done } = await start(sim, GKE, upgrade);
+  await until(sim, id, ({ nodeTimings }) => nodeTimings.some(({ stage }) => stage === 'replaced'));
+  await sim.run(sim.engine.operations.cancel(id).then(() => done));
+  await reportPools(sim, sim.engine, GKE, () => ({ version: change.to, activity: 'settled' }));
+  expect((await sim.run(sim.engine.plan(GKE, upgrade))).target.version).toBe(change.to);
+  await expect(sim.run(sim.engine.plan(GKE, { ...upgrade, pool: 'work' }))).rejects.toThrow(/already runs/);
+});
+
+it("waits behind another's roll without taking its surge node for a new count", async () => {
+  const sim = aksWith([{ name: 'work', count: 2 }]);
+  const plan = await sim.run(sim.engine.plan(AKS, scale(4)));
+  const other = { ...sim, engine: sim.newEngine() };
+  const roll = await start(other, AKS, { action: 'upgrade', pool: 'work', image: true });
+  await until(other, roll.id, accepted);
+  const { id, done } = await sim.run(sim.engine.operations.start(plan));
+  await until(sim, id, ({ phase }) => phase === 'waiting');
+  await reportPools(sim, sim.engine, AKS, ({ activity }) => activity === 'changing' && { desired: 3 });
+  expect((await sim.run(done)).outcome).toBe('succeeded');
 });

@@ -8,6 +8,8 @@ import {
   asAnotherTool,
   CLOUDS,
   expectBounded,
+  GKE,
+  gkeWith,
   health,
   KARPENTER,
   karpenterWith,
@@ -195,4 +197,33 @@ it('does not journal a second record by attaching to an operation that Poolwatch
   await sim.advance(5);
   await sim.run(attach(sim.newEngine().operations, AKS, 'work')).catch(() => undefined);
   expect(await sim.journal.ids()).toHaveLength(1);
+});
+
+describe('a recording of GKE with little to read', () => {
+  const autoscaled = () => gkeWith([{ name: 'work', count: 2, autoscale: { min: 1, max: 9 } }]);
+
+  it('takes a count that cannot be read for a while as no change', async () => {
+    const sim = autoscaled();
+    const outage = { type: 'forbidden', path: '/compute/', seconds: 30 };
+    expect(await recorded(sim, GKE, () => sim.control.inject(outage))).toEqual([]);
+  });
+
+  it('follows an autoscaler by its nodes alone', async () => {
+    const sim = autoscaled();
+    sim.control.inject({ type: 'forbidden', path: '/compute/', seconds: 9999 });
+    const records = await recorded(sim, GKE, async () => {
+      sim.control.autoscale('c', 'work', 3);
+      await sim.advance(300);
+      sim.control.autoscale('c', 'work', 2);
+      await sim.advance(300);
+    });
+    expect(records.map(summary)).toEqual(['scale 2>3 succeeded', 'scale 3>2 succeeded']);
+  });
+
+  it('says why it has no control plane time', async () => {
+    const sim = gkeWith([{ name: 'work', count: 2 }]);
+    sim.control.inject({ type: 'forbidden', path: '/operations', seconds: 9999 });
+    const [record] = await recorded(sim, GKE, () => sim.control.scale('c', 'work', 3));
+    expect(record.warnings.join()).toMatch(/operations cannot be read/);
+  });
 });

@@ -77,3 +77,11 @@ export function asAnotherTool(sim) {
 }
 
 export const summary = ({ kind, from, to, outcome }) => `${kind} ${from}>${to} ${outcome}`;
+
+/** Changes how an engine's provider reports each pool, as a cloud that differs from the sandbox might. */
+export async function reportPools(sim, engine, ref, distort) {
+  const provider = await sim.run(engine.services.provider(ref));
+  const pools = provider.pools.bind(provider);
+  provider.pools = async (...asked) => (await pools(...asked)).map((pool) => ({ ...pool, ...distort(pool) }));
+  return provider;
+}
