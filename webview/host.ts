@@ -27,7 +27,11 @@ export function connect(show: (content: PanelContent) => void): void {
   window.addEventListener('message', ({ data }: MessageEvent<ToPage | undefined>) => {
     if (data?.type !== 'show') return;
     if (!state.target) save({ target: data.target });
-    show(data.content);
+    try {
+      show(data.content);
+    } finally {
+      send({ type: 'drawn' });
+    }
   });
   send({ type: 'ready' });
 }

@@ -34,6 +34,8 @@ export interface ToPage {
 export type FromPage =
   /** The page has loaded, for the first time or after being hidden, and knows nothing. */
   | { type: 'ready' }
+  /** It has drawn what it was sent, and can take more. */
+  | { type: 'drawn' }
   | { type: 'retry' }
   /** Acts on the panel's own operation or run. */
   | { type: 'command'; command: PanelCommand }

@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/errors';
 import type { Engine } from '../../engine/engine';
-import type { LinkTarget, PanelCommand, PanelTarget, ToPage } from './contract';
+import type { LinkTarget, PanelCommand, PanelContent, PanelTarget, ToPage } from './contract';
 import { fromPage } from './schemas';
 import { sourceOf, type Engines, type Source } from './sources';
 
@@ -27,7 +27,9 @@ export class Presenter {
   private readonly source: Source;
   private readonly watches = new Map<Engine, Promise<() => void>>();
   private visible = true;
+  /** The page has drawn all that it was sent. A slow window or link thus skips states, and never falls behind. */
   private ready = false;
+  private loaded = false;
   private stale = false;
   /** A reading, or the gap after one, is under way. */
   private busy = false;
@@ -48,8 +50,11 @@ export class Presenter {
         return surface.log(`Ignored a message that the ${target.view} panel should not send.`);
       case 'ready':
       case 'retry':
-        this.ready = true;
+        this.loaded = this.ready = true;
         return this.refresh();
+      case 'drawn':
+        this.ready = true;
+        return this.catchUp();
       case 'command':
         if (target.view === 'timing') surface.command(message.command, { id: target.id });
         if (target.view === 'run') surface.command(message.command, { id: target.id, run: true });
@@ -65,6 +70,8 @@ export class Presenter {
   setVisible(visible: boolean): void {
     if (visible === this.visible) return;
     this.visible = visible;
+    // What was sent as the page was being hidden is never drawn.
+    this.ready = this.loaded;
     if (visible) return this.refresh();
     clearTimeout(this.heartbeat);
     this.unwatchAllBut([]);
@@ -87,12 +94,21 @@ export class Presenter {
 
   private readonly endGap = (): void => {
     this.busy = false;
-    if (this.stale) this.refresh();
+    this.catchUp();
   };
+
+  private catchUp(): void {
+    if (this.stale) this.refresh();
+  }
+
+  private show(content: PanelContent): void {
+    this.ready = false;
+    this.surface.post({ type: 'show', target: this.target, content });
+  }
 
   /** Resolves with how long the reading took. */
   private async draw(): Promise<number> {
-    const { surface, target } = this;
+    const { surface } = this;
     try {
       const engines = await surface.engines();
       await this.watch(engines);
@@ -100,13 +116,13 @@ export class Presenter {
       const { title, content, live } = await this.source.read(engines);
       if (this.visible) {
         surface.setTitle(title);
-        surface.post({ type: 'show', target, content });
+        this.show(content);
         if (live) this.heartbeat = setTimeout(this.refresh, HEARTBEAT_MS);
       }
       return performance.now() - began;
     } catch (error) {
       const content = { view: 'problem', message: messageOf(error) } as const;
-      if (this.visible) surface.post({ type: 'show', target, content });
+      if (this.visible) this.show(content);
       return 0;
     }
   }

@@ -21,6 +21,7 @@ export const savedState = z.object({ target: z.union([linkTarget, compareTarget]
 
 export const fromPage: z.ZodType<FromPage> = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
+  z.object({ type: z.literal('drawn') }),
   z.object({ type: z.literal('retry') }),
   z.object({
     type: z.literal('command'),

@@ -20,6 +20,7 @@ async function present(story = scaleUp(), target = timingOf(story)) {
     ...Object.fromEntries(['post', 'setTitle', 'command', 'copy', 'open', 'log'].map((n) => [n, vi.fn()])),
   };
   const presenter = new Presenter(target, surface);
+  surface.post.mockImplementation(() => presenter.receive({ type: 'drawn' }));
   return {
     ...{ journal, watchers, reads, told, surface, presenter },
     written: (id = story.header.id) => watchers.forEach((listener) => listener(id)),
@@ -57,6 +58,25 @@ describe('a presenter', () => {
     written();
     await vi.advanceTimersByTimeAsync(250);
     expect(shown().operation.record.controlPlane.state).toBe('done');
+  });
+
+  it('sends a slow page nothing more until it has drawn, and then the latest', async () => {
+    const { surface, presenter, told, written, shown, ready } = await present();
+    surface.post.mockImplementation(() => {});
+    await ready();
+    await told.until(63);
+    written();
+    await vi.advanceTimersByTimeAsync(5000);
+    expect(surface.post).toHaveBeenCalledOnce();
+    presenter.receive({ type: 'drawn' });
+    await vi.advanceTimersByTimeAsync(0);
+    expect(shown().operation.record.controlPlane.state).toBe('done');
+
+    await told.until(100);
+    presenter.setVisible(false);
+    presenter.setVisible(true);
+    await vi.advanceTimersByTimeAsync(250);
+    expect(shown().operation.record.outcome).toBe('succeeded');
   });
 
   it('follows the steps of a progressive scale, and no other operation', async () => {
