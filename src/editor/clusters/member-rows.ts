@@ -2,7 +2,7 @@ import type { ClaimFact, ClaimPhase } from '../../core/pools/claim';
 import { nodeFinder } from '../../core/pools/machines';
 import { sizeOfNode, type ClusterNode } from '../../core/pools/node';
 import type { Machine, PoolAction } from '../../core/pools/pool';
-import { DEFAULT_READINESS, waitingFor } from '../../core/pools/readiness';
+import { DEFAULT_READINESS, rulesForPool, waitingFor, type ReadinessRules } from '../../core/pools/readiness';
 import { sameName } from '../../core/text';
 import { contextValueOf } from '../names';
 import { dotted, iconOf, tooltipOf } from '../tooltip';
@@ -41,20 +41,20 @@ async function membersOf({
 
 interface Judging {
   watched: boolean;
-  startupTaints: string[];
+  rules: ReadinessRules;
   /** A scale set reports each instance's state, so one that is unknown could not be read. Other pools often give none. */
   statesExpected: boolean;
 }
 
 function standingOf(
   { node, machine, claim }: Member,
-  { watched, startupTaints, statesExpected }: Judging,
+  { watched, rules, statesExpected }: Judging,
 ): { fine: boolean; text: string } {
   const unremarkable =
     machine?.condition === 'running' || (machine?.condition === 'unknown' && !statesExpected);
   const cloud = !unremarkable && machine?.condition;
   if (node) {
-    const awaited = waitingFor(node, { ...DEFAULT_READINESS, startupTaints });
+    const awaited = waitingFor(node, rules);
     const text = node.cordoned ? 'cordoned' : awaited === null ? 'Ready' : `waits for ${awaited}`;
     return { fine: awaited === null && !cloud, text: dotted(cloud, text, node.kubeletVersion) };
   }
@@ -95,7 +95,8 @@ function memberTooltip({ name, node, machine, claim }: Member, standing: string)
 export async function memberRows(source: PoolSource, actions: PoolAction[], size?: string): Promise<Row[]> {
   const { members, watched } = await membersOf(source);
   const { startupTaints } = source.live.engine.services.settings();
-  const judging = { watched, startupTaints, statesExpected: source.pool.orchestration !== undefined };
+  const rules = rulesForPool({ ...DEFAULT_READINESS, startupTaints }, source.pool);
+  const judging = { watched, rules, statesExpected: source.pool.orchestration !== undefined };
   const judged = members
     .filter(
       ({ node, machine }) =>
