@@ -38,9 +38,10 @@ export function plainHeaders(headers: Headers): Record<string, string> {
   return plain;
 }
 
+/** In Google's JSON, null stands for a field that is not set. */
 function jsonIn(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return JSON.parse(text, (_key, value: unknown) => value ?? undefined);
   } catch {
     return undefined;
   }

@@ -3,12 +3,16 @@ import { z } from 'zod';
 import type { Caller } from '../../core/calls/caller';
 import { hasKind } from '../../core/errors';
 import type { Machine } from '../../core/pools/pool';
+import type { Host } from '../../network/host';
 import type { GoogleApi, GoogleRequest } from './api';
 import { count } from './wire';
 
 /** With more groups than this in a zone, one list is cheaper than a read of each. */
 const MOST_SINGLE_READS = 3;
 const READS_AT_ONCE = 6;
+/** After a read that took this long to fail, Compute Engine is done without for a while, not waited for each time. */
+const SLOW_FAILURE_SECONDS = 5;
+const OUTAGE_SECONDS = 60;
 const GROUP_URL =
   /\/projects\/([a-z0-9][a-z0-9.:-]*)\/zones\/([a-z0-9-]+)\/instanceGroup(?:Manager)?s\/([a-z0-9-]+)$/;
 const NOT_MACHINES = ['creating', 'creatingWithoutRetries', 'creatingAtomically', 'deleting', 'abandoning'];
@@ -93,9 +97,11 @@ function machineOf(wire: z.infer<typeof instanceSchema>, group: Group, size: str
 
 /** What Compute Engine knows of a pool and GKE does not. It needs rights of its own, so all of it may be missing. */
 export class Compute {
+  private outUntil = -Infinity;
+
   constructor(
     private readonly api: GoogleApi,
-    private readonly log: (line: string) => void,
+    private readonly host: Pick<Host, 'clock' | 'log'>,
   ) {}
 
   /** By URL, for the groups that can be read. */
@@ -114,17 +120,17 @@ export class Compute {
   async machines(calls: Caller, urls: string[], size: string | null): Promise<Machine[] | null> {
     const groups = urls.flatMap(groupAt);
     if (groups.length === 0 || groups.length < urls.length) return null;
-    const lists = groups.map(async (group) => {
+    const listOne = async (group: Group) => {
       const request = inZone(group, `instanceGroupManagers/${group.name}/listManagedInstances`, 'POST');
       const pages = await this.api.pages(calls, request, instanceList);
       return pages.flatMap((page) => page.managedInstances.flatMap((one) => machineOf(one, group, size)));
-    });
-    return (await this.optional(Promise.all(lists)))?.flat() ?? null;
+    };
+    return (await this.optional(() => Promise.all(groups.map(listOne))))?.flat() ?? null;
   }
 
   async machineType(calls: Caller, place: Place, size: string) {
     const request = inZone(place, `machineTypes/${encodeURIComponent(size)}`);
-    return (await this.optional(this.api.read(calls, request, machineType)))?.body;
+    return (await this.optional(() => this.api.read(calls, request, machineType)))?.body;
   }
 
   private async sizesInZone(calls: Caller, groups: Group[]): Promise<[string, GroupSize][]> {
@@ -132,13 +138,13 @@ export class Compute {
     const list = 'instanceGroupManagers?fields=items(name,targetSize,currentActions),nextPageToken';
     const pages =
       first && groups.length > MOST_SINGLE_READS
-        ? await this.optional(this.api.pages(calls, inZone(first, list), groupList))
+        ? await this.optional(() => this.api.pages(calls, inZone(first, list), groupList))
         : undefined;
     const readOne = async (group: Group) =>
       (await this.api.read(calls, inZone(group, `instanceGroupManagers/${group.name}`), groupSchema)).body;
     const found =
       pages?.flatMap(({ items }) => items) ??
-      (await Promise.all(groups.map((group) => this.optional(readOne(group)))));
+      (await Promise.all(groups.map((group) => this.optional(() => readOne(group)))));
     const byName = new Map(found.map((group) => [group?.name, group]));
     return groups.flatMap(({ name, url }) => {
       const group = byName.get(name);
@@ -146,13 +152,18 @@ export class Compute {
     });
   }
 
-  private async optional<T>(read: Promise<T>): Promise<T | undefined> {
+  private async optional<T>(read: () => Promise<T>): Promise<T | undefined> {
+    const asked = this.host.clock.now().mono;
+    if (asked < this.outUntil) return undefined;
     try {
-      return await read;
+      return await read();
     } catch (error) {
       if (!hasKind(error, 'forbidden', 'not-found', 'refused', 'unreachable', 'no-answer', 'throttled'))
         throw error;
-      this.log(`Compute Engine could not be read: ${error.message}`);
+      const now = this.host.clock.now().mono;
+      if (hasKind(error, 'unreachable', 'no-answer') && now - asked > SLOW_FAILURE_SECONDS)
+        this.outUntil = now + OUTAGE_SECONDS;
+      this.host.log(`Compute Engine could not be read: ${error.message}`);
       return undefined;
     }
   }

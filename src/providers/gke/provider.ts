@@ -30,7 +30,7 @@ const POOL_LABEL = 'cloud.google.com/gke-nodepool';
 export function createGkeProvider(host: Host): Provider {
   const credentials = new GoogleCredentials(host);
   const api = new GoogleApi(host, credentials);
-  const compute = new Compute(api, (line) => host.log(line));
+  const compute = new Compute(api, host);
   /** Each cluster's default zones as last read, since a change is checked without a request. */
   const defaultZones = new Map<ClusterRef, string[]>();
 

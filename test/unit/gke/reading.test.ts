@@ -61,6 +61,19 @@ describe('reading GKE in the sandbox', () => {
     ]);
   });
 
+  it('does without a Compute Engine that hangs, and asks it again later', async () => {
+    const sim = regional();
+    sim.control.inject({ type: 'hang', path: '/compute/', times: Infinity });
+    const asked = () => sim.sandbox.log.requests.filter(({ path }) => path.includes('/compute/')).length;
+    expect((await sim.ask(readPools))[0]).toMatchObject({ desired: 3, actual: null });
+    const before = asked();
+    await sim.ask(readPools);
+    expect(asked()).toBe(before);
+    sim.control.clearFaults();
+    await sim.advance(60);
+    expect((await sim.ask(readPools))[0].actual).toBe(3);
+  });
+
   it("lists machines under their nodes' providerIDs", async () => {
     const sim = regional({}, { pageSize: 1 });
     const machines = await sim.ask(async (gke, calls) =>
@@ -146,6 +159,7 @@ describe("reading GKE's answers", () => {
   it.each([
     [{ status: 4 }, { state: 'running', progress: 'ABORTING' }],
     [{ status: 99 }, { state: 'running' }],
+    [{ status: 3, error: null, progress: null }, { state: 'succeeded' }],
     [{ status: 3, error: {} }, { state: 'succeeded' }],
     [
       { status: 'DONE', statusMessage: 'It broke' },
