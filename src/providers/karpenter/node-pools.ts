@@ -24,6 +24,7 @@ const templateSchema = z.looseObject({
         z.looseObject({ key: z.string(), operator: z.string(), values: listOrEmpty(z.string()) }),
       ),
       taints: listOrEmpty(z.object({ key: z.string(), value: optionalText, effect: z.string() })),
+      startupTaints: listOrEmpty(z.object({ key: z.string() })),
     })
     .prefault({}),
 });
@@ -152,6 +153,7 @@ export function poolOf(cluster: ClusterRef, pool: NodePool, actual = pool.nodes)
     system: false,
     labels,
     taints,
+    startupTaints: pool.template.spec.startupTaints.map(({ key }) => key),
     tags: pool.labels,
     ...stateOf(pool, actual),
     deallocates: false,

@@ -196,7 +196,9 @@ export function createKarpenterProvider(host: ProviderHost): Provider {
       const scale: Scale = { pool: name, uid, replicas, direction: null, claimsBefore: null, startedAt };
       const status = statusOf(scale, observed, clock);
       if (status.state === 'running' && isLongPast(scale, observed)) return [];
-      return [{ ...operationOf(pool, scale), kind: 'scale', status, startedAt, serverDate }];
+      // Any edit raises the generation, so only claims that have yet to match the replicas prove a scale.
+      const kind = status.state === 'succeeded' ? null : 'scale';
+      return [{ ...operationOf(pool, scale), kind, status, startedAt, serverDate }];
     },
 
     cancel() {

@@ -39,7 +39,7 @@ export const RESOURCES: ResourceType[] = [
   { resource: 'nodeclaims', apiVersion: API_VERSION, kind: 'NodeClaim', namespaced: false },
 ];
 
-function claimSpecOf({ size = DEFAULT_SIZE, spot, taints = [] }: NodePoolSeed) {
+function claimSpecOf({ size = DEFAULT_SIZE, spot, taints = [], behaviour }: NodePoolSeed) {
   const allow = (key: string, value: string) => ({ key, operator: 'In', values: [value] });
   return {
     nodeClassRef: { group: 'karpenter.azure.com', kind: 'AKSNodeClass', name: 'default' },
@@ -49,6 +49,9 @@ function claimSpecOf({ size = DEFAULT_SIZE, spot, taints = [] }: NodePoolSeed) {
       allow(SIZE_LABEL, size),
     ],
     taints: taints.map(parseTaint),
+    ...(behaviour?.startupTaint
+      ? { startupTaints: [{ key: behaviour.startupTaint, effect: 'NoSchedule' }] }
+      : {}),
   };
 }
 

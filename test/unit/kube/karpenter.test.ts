@@ -46,6 +46,14 @@ describe('scaling a static NodePool', () => {
     expectTrue(sim, await sim.perform(REF, scale(5)));
   });
 
+  it('waits for the start-up taints that the NodePool declares', async () => {
+    const behaviour = { startupTaint: 'ebs.csi.aws.com/agent-not-ready', delays: { untaint: 20 } };
+    const sim = karpenter({ behaviour });
+    const record = await sim.perform(REF, scale(3));
+    expectTrue(sim, record);
+    expect(record.nodeTimings[0].schedulable - record.nodeTimings[0].ready).toBeCloseTo(20, 0);
+  });
+
   it('goes in steps', async () => {
     const sim = karpenter();
     const { outcome, steps } = await sim.perform(REF, scale(6), { step: 2, pauseSeconds: 0 });
@@ -160,6 +168,20 @@ describe('scaling a static NodePool', () => {
     await expect(sim.run(attach(sim.engine.operations, REF, 'fixed'))).rejects.toThrow(
       'No operation is running',
     );
+  });
+
+  it("does not record an edit by the replicas' owner as a scale", async () => {
+    const sim = karpenter();
+    const recording = await sim.run(startRecording(sim.engine.operations, REF, {}));
+    await sim.advance(30);
+    const { world } = sim.sandbox;
+    world.cluster('k').store.update('nodepools', 'fixed', ({ metadata, spec }) => {
+      spec.template.spec.expireAfter = '24h';
+      metadata.managedFields = [{ time: world.kubeTime(), fieldsV1: { 'f:spec': { 'f:replicas': {} } } }];
+    });
+    await sim.advance(60);
+    const records = await sim.run(recording.stop({ wait: true }));
+    expect(records.map(({ kind }) => kind)).toEqual(['update']);
   });
 
   it.each([0, 0.3, 0.6, 0.9])(
