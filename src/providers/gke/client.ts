@@ -1,4 +1,4 @@
-import { ClusterManagerClient } from '@google-cloud/container/build/src/v1/cluster_manager_client.js';
+import type * as V1 from '@google-cloud/container/build/src/v1/cluster_manager_client.js';
 import type { google } from '@google-cloud/container/build/protos/protos.js';
 import { plainHeaders, type GoogleRequest } from './api';
 
@@ -34,16 +34,18 @@ class Built extends Error {
   }
 }
 
-let client: ClusterManagerClient | undefined;
+let client: V1.ClusterManagerClient | undefined;
 
-function newClient(): ClusterManagerClient {
+function newClient(): V1.ClusterManagerClient {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- Finding that nobody is signed in needs no SDK.
+  const sdk = require('@google-cloud/container/build/src/v1/cluster_manager_client.js') as typeof V1;
   const universeDomain = 'googleapis.com';
   const authClient = {
     universeDomain,
     getRequestHeaders: () => Promise.resolve(new Headers()),
     fetch: (url: string, encoded: Encoded) => Promise.reject(new Built(url, encoded)),
   };
-  return new ClusterManagerClient({ fallback: true, universeDomain, authClient: authClient as never });
+  return new sdk.ClusterManagerClient({ fallback: true, universeDomain, authClient: authClient as never });
 }
 
 /**
