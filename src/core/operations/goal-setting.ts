@@ -3,7 +3,7 @@ import { nodeFinder, presentMachines } from '../pools/machines';
 import type { ClusterNode } from '../pools/node';
 import { countOf, type Pool } from '../pools/pool';
 import { listOf, plural } from '../text';
-import type { Goal } from '../timing/events';
+import type { Goal, NodeFact } from '../timing/events';
 import type { LeavingMachine } from './plan';
 import type { Session } from './session';
 
@@ -19,7 +19,7 @@ export async function machinesWithNodes(session: Session, pool: Pool, nodes: () 
     if (nodes().some(({ ready }) => ready) && !machines.some(nodeOf)) return null;
     return presentMachines(machines, intent.onlySize).map((machine) => ({ machine, node: nodeOf(machine) }));
   } catch (error) {
-    if (hasKind(error, 'forbidden', 'not-found', 'refused')) return null;
+    if (hasKind(error, 'forbidden', 'not-found', 'refused', 'no-answer')) return null;
     throw error;
   }
 }
@@ -45,8 +45,11 @@ async function readyGoal(
   const machines = listed?.filter(({ machine }) => machine.condition !== 'deallocated' || !pool.deallocates);
   const withMachine = machines && new Set(machines.map(({ node }) => node?.name));
   const facts = factsNow();
+  // Not every stopped machine's Node says so, but if the pool's whole count is up, the rest can be nothing else.
+  const allUp = facts.filter(({ ready }) => ready).length >= (countOf(pool, size) ?? Infinity);
+  const isParked = (node: NodeFact) => pool.deallocates && (node.deallocated || (allUp && !node.ready));
   const broken = facts
-    .filter((node) => node.waitingFor !== null && !(node.deallocated && pool.deallocates))
+    .filter((node) => node.waitingFor !== null && !isParked(node))
     .map(({ name }) => name)
     .filter((name) => withMachine?.has(name) ?? true);
   const unregistered = machines?.filter(({ node }) => !node).map(({ machine }) => machine);

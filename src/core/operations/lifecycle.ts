@@ -73,7 +73,13 @@ export async function runClocks(
     const nodes = await opening;
     if (nodes) await awaitNodes(session, nodes);
   };
-  await Promise.all([pollControlPlane(session), timeNodes()]);
+  const timeControlPlane = async () => {
+    await pollControlPlane(session);
+    // The nodes are watched for a while after a failure, and the survivors should take pods meanwhile.
+    if (session.state.controlPlane.state === 'failed')
+      await releaseCordons(session, () => kubernetesOf(session));
+  };
+  await Promise.all([timeControlPlane(), timeNodes()]);
 }
 
 export async function performChange(session: Session, plan: Plan): Promise<void> {

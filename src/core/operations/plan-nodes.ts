@@ -37,7 +37,12 @@ async function planLeaving(
   { provider, calls, context }: Planning,
   { kube, nodes, problem }: NodeLook,
 ) {
-  const machines = presentMachines((await provider.machines(calls, pool)) ?? [], null);
+  const listed = await provider.machines(calls, pool);
+  if (!listed)
+    throw invalid(
+      `${provider.cloud} does not list the machines of ${pool.name}, so none can be chosen. Ask for the right to read them.`,
+    );
+  const machines = presentMachines(listed, null);
   const wanted = change.action === 'scale' ? machines.length - change.count : change.machines;
   if (typeof wanted === 'number' && wanted <= 0) {
     plan.from = machines.length;

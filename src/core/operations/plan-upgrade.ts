@@ -20,10 +20,16 @@ export async function planUpgrade(plan: Plan, change: ChangeOf<'upgrade'>, pool:
   const { provider, calls } = planning;
   if (change.image && change.to !== undefined)
     throw invalid('Upgrade to a version or to the latest image, not both.');
-  const { available = [], latestImage = null } = (await provider.versions?.(calls, plan.cluster, pool)) ?? {};
+  const {
+    available = [],
+    latestImage = null,
+    incomplete,
+  } = (await provider.versions?.(calls, plan.cluster, pool)) ?? {};
   // A failed upgrade leaves the pool showing a version that its nodes do not run; asking again finishes it.
   const retry = pool.activity === 'failed';
   if (change.image) {
+    if (latestImage === null && incomplete !== undefined)
+      throw invalid(`The latest node image for ${pool.name} is unknown. ${incomplete}`);
     if (latestImage === null)
       throw invalid(
         `${provider.cloud} names no newer node image for ${pool.name}. Upgrade it to a version instead.`,
@@ -37,7 +43,7 @@ export async function planUpgrade(plan: Plan, change: ChangeOf<'upgrade'>, pool:
     pool.version === null || available.includes(pool.version)
       ? available
       : [...available, pool.version].sort((a, b) => compareVersions(b, a));
-  const to = resolveVersion(change.to ?? 'target', choices, pool.name);
+  const to = resolveVersion(change.to ?? 'target', choices, pool.name, incomplete);
   const order = compareVersions(to, pool.version ?? '0');
   if (order < 0)
     throw invalid(

@@ -105,8 +105,13 @@ async function planCreate(plan: Plan, change: ChangeOf<'create'>, { provider, ca
   checkCreate(change, provider, context);
   plan.from = 0;
   if (change.version === undefined || !provider.versions) return;
-  const { available } = await provider.versions(calls, context.cluster, null);
-  const version = resolveVersion(change.version, available, `a new pool of ${context.cluster.name}`);
+  const { available, incomplete } = await provider.versions(calls, context.cluster, null);
+  const version = resolveVersion(
+    change.version,
+    available,
+    `a new pool of ${context.cluster.name}`,
+    incomplete,
+  );
   plan.change = { ...change, version };
   plan.environment.kubernetesVersion = version;
 }

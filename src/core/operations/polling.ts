@@ -118,6 +118,8 @@ export async function pollControlPlane(session: Session): Promise<void> {
   let failures = 0;
   let deadPolls = state.operation?.handle === null ? DEAD_HANDLE_POLLS : 0;
   const overtime = new Overtime(session);
+  if (session.firstPollSeconds > 0)
+    await pause(services.clock, Math.min(session.firstPollSeconds, overtime.longestWait()), signal);
   while (state.controlPlane.state === 'running' && state.operation && !signal.aborted) {
     overtime.beforePoll();
     let wait = services.settings().pollSeconds;

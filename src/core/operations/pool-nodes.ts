@@ -8,6 +8,7 @@ import type { Instant, Sighting } from '../time/clock';
 import { secondsBetween } from '../time/elapsed';
 import type { NodeFact } from '../timing/events';
 import { excusedBy } from '../timing/goal';
+import { Newcomers } from './newcomers';
 import type { Session } from './session';
 
 /** How stale the journal's "the watch was current" mark may get; a restart's gap begins at that mark. */
@@ -40,11 +41,14 @@ export class PoolNodes {
   outage: Problem | null = null;
   private nodeWatch: Subscription<ClusterNode> | undefined;
   private claimWatch: Subscription<ClaimFact> | undefined;
+  private readonly newcomers: Newcomers;
 
   private constructor(
     private readonly session: Session,
     readonly kube: KubeCluster,
-  ) {}
+  ) {
+    this.newcomers = new Newcomers(session, (changes) => this.journal(changes));
+  }
 
   /** Resolves when the watch is synced, and the baseline or what changed since the last session is journalled. */
   static async open(session: Session, kube: KubeCluster, joining?: Joining): Promise<PoolNodes> {
@@ -67,11 +71,13 @@ export class PoolNodes {
 
   async relist(): Promise<void> {
     await this.nodeWatch?.relist();
+    await this.newcomers.placing;
   }
 
   close(): void {
     this.nodeWatch?.close();
     this.claimWatch?.close();
+    this.newcomers.close();
   }
 
   private async watchNodes(joining?: Joining): Promise<void> {
@@ -79,7 +85,7 @@ export class PoolNodes {
     const { state, signal, intent } = session;
     this.nodeWatch = await this.kube.watchNodes(
       {
-        changes: (changes) => this.journal(changes),
+        changes: (changes) => this.newcomers.deliver(changes),
         interrupted: (problem) => {
           this.outage = problem;
           session.warn(
@@ -90,6 +96,7 @@ export class PoolNodes {
       },
       { precise: true, daemonSets: intent.readiness.daemonSets, signal },
     );
+    this.newcomers.begin(this.nodeWatch.items());
     const items = this.items();
     if (!state.nodesCurrentAsOf) {
       const earlier = joining?.earlier?.();
@@ -145,7 +152,7 @@ export class PoolNodes {
     const wasDown = this.outage !== null;
     this.outage = null;
     const marked = this.session.state.nodesCurrentAsOf;
-    if (marked && (wasDown || secondsBetween(marked, asOf) >= MARK_SECONDS)) {
+    if (marked && !this.newcomers.holding && (wasDown || secondsBetween(marked, asOf) >= MARK_SECONDS)) {
       this.session.emit({ type: 'watching', asOf });
     }
   }

@@ -47,6 +47,15 @@ function leastMissedFirst(
   );
 }
 
+function unprotected(candidates: Candidate[], wanted: number, pool: string): Candidate[] {
+  const free = candidates.filter(({ machine }) => !machine.protected);
+  if (free.length >= wanted) return free;
+  const kept = candidates.filter(({ machine }) => machine.protected).map(({ machine }) => machine.name);
+  throw invalid(
+    `${pool} protects ${listOf(kept)} from scale-in. Ask for ${kept.length} or more, or remove machines by name.`,
+  );
+}
+
 function named(candidates: Candidate[], wanted: string[], pool: string): Candidate[] {
   if (wanted.length === 0) throw invalid('Name at least one machine to remove.');
   const found = wanted.map((name) => {
@@ -74,11 +83,12 @@ export async function chooseLeaving(
       `No machine of ${pool.name} is a node of ${kube.server}, so none could be drained. Check that the context is this pool's cluster.`,
     );
   }
-  const candidates = typeof wanted === 'number' ? all : named(all, wanted, pool.name);
+  const candidates =
+    typeof wanted === 'number' ? unprotected(all, wanted, pool.name) : named(all, wanted, pool.name);
   const workloads = await workloadsOf(kube, candidates);
   const chosen =
     typeof wanted === 'number'
-      ? leastMissedFirst(all, workloads, kube !== null).slice(0, wanted)
+      ? leastMissedFirst(candidates, workloads, kube !== null).slice(0, wanted)
       : candidates;
 
   const barePods = chosen.flatMap(({ node }) => workloads.get(node?.name ?? '')?.barePods ?? []);

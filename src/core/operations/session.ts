@@ -15,6 +15,8 @@ export class Session {
   readonly bell = new Bell();
   /** A progressive scale was cancelled while a step ran that may not be stoppable. */
   noMoreSteps = false;
+  /** The `Retry-After` that came with the request's acceptance. */
+  firstPollSeconds = 0;
   private readonly stopping = new AbortController();
 
   constructor(

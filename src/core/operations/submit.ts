@@ -66,8 +66,13 @@ async function send(session: Session, plan: Plan, context: ChangeContext): Promi
     session.emit({ type: 'sent' });
   };
   const calls = services.pacer.caller({ signal, beforeWrite });
-  const { status, ...operation } = await session.provider.submit(calls, changeToSend(plan), context);
+  const { status, retryAfterSeconds, ...operation } = await session.provider.submit(
+    calls,
+    changeToSend(plan),
+    context,
+  );
   const at = services.clock.now();
+  session.firstPollSeconds = retryAfterSeconds ?? 0;
   session.emit({ type: 'accepted', operation }, at);
   if (status && status.state !== 'running') session.emit({ type: 'polled', sentAt: at, status }, at);
 }

@@ -35,6 +35,8 @@ export interface OperationStatus {
 export interface Submission extends CloudOperation {
   /** Set when the answer itself says that the work is over. */
   status?: OperationStatus;
+  /** How long the cloud asks to be left before the first poll. */
+  retryAfterSeconds?: number;
 }
 
 /** An operation that was looked up, not one whose answer we hold. */
@@ -57,6 +59,8 @@ export interface Versions {
   /** What a pool of this cluster may run or move to, newest first. */
   available: string[];
   latestImage: string | null;
+  /** Why the cloud's own list could not be read, so that these are only the versions known without it. */
+  incomplete?: string;
 }
 
 export interface NodeJudgement {
@@ -154,7 +158,9 @@ export interface Provider {
   ): Promise<Subscription<Pool>>;
 
   /** Where a node does not name its pool: reads what `owns` needs to know. What it cannot read is left out. */
-  learnMembers?(calls: Caller, ref: ClusterRef, pool: string): Promise<void>;
+  learnMembers?(calls: Caller, ref: ClusterRef, pool: string, options?: { anew: boolean }): Promise<void>;
+  /** Whether a node that `owns` denies could be a new member, which only learning the members anew would show. */
+  mayOwn?(ref: ClusterRef, pool: string, node: ClusterNode): boolean;
   /** Whether the node belongs to the named pool, which need not exist yet or any longer. */
   owns(ref: ClusterRef, pool: string, node: ClusterNode): boolean;
   /** With no target, every node is on it. */

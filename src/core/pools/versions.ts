@@ -23,9 +23,15 @@ export function isVersion(version: string, wanted: string): boolean {
 
 /**
  * Picks from the available versions, newest first. `target` is the newest, `initial` the newest of the minor
- * before it, and a partial version the newest that matches.
+ * before it, and a partial version the newest that matches. Where the list is `incomplete`, the cloud is
+ * left to judge an exact version that is not too new.
  */
-export function resolveVersion(wanted: string, available: readonly string[], subject: string): string {
+export function resolveVersion(
+  wanted: string,
+  available: readonly string[],
+  subject: string,
+  incomplete?: string,
+): string {
   const [newest] = available;
   if (newest === undefined) {
     throw invalid(`No version is available for ${subject}. Upgrade the cluster's control plane first.`);
@@ -35,5 +41,9 @@ export function resolveVersion(wanted: string, available: readonly string[], sub
   const prefix = wanted === 'initial' ? `${major}.${minor - 1}` : wanted;
   const found = available.find((version) => isVersion(version, prefix));
   if (found !== undefined) return found;
+  if (incomplete !== undefined && compareVersions(prefix, newest) <= 0) {
+    if (/^\d+\.\d+\.\d+\S*$/.test(prefix)) return prefix;
+    throw invalid(`The versions for ${subject} are unknown, so give ${prefix} with its patch. ${incomplete}`);
+  }
   throw invalid(`Version ${prefix} is not available for ${subject}. Choose among ${listOf(available, 6)}.`);
 }

@@ -20,7 +20,8 @@ export async function listVersions(
     pool?.name ?? null,
     pool ? '/upgradeProfiles/default' : '/availableAgentPoolVersions',
   );
-  const offer = (await ifServed(arm.get(calls, request, versionsSchema)))?.properties;
+  const answer = await ifServed(arm.get(calls, request, versionsSchema));
+  const offer = answer?.properties;
   const ceiling = cluster.version;
   const offered = (offer?.upgrades ?? offer?.agentPoolVersions ?? [])
     .filter(({ isPreview }) => !isPreview)
@@ -33,5 +34,10 @@ export async function listVersions(
       compareVersions(b, a),
     ),
     latestImage: offer?.latestNodeImageVersion ?? null,
+    ...(answer
+      ? {}
+      : {
+          incomplete: `Ask for the right to read the ${pool ? 'upgradeProfiles' : 'availableAgentPoolVersions'} of ${request.subject}.`,
+        }),
   };
 }

@@ -37,7 +37,8 @@ export async function submit(
   const url = operationUrl ?? (status === 202 ? headers.location : undefined);
   if (url) {
     const handle = { by: operationUrl ? 'operation' : 'location', url } satisfies Handle;
-    return { handle, operationId: lastSegment(url.replace(/\?.*/, '')), correlationId };
+    const operationId = lastSegment(url.replace(/\?.*/, ''));
+    return { handle, operationId, correlationId, retryAfterSeconds: retryAfterSeconds(headers) };
   }
   const deleting = request.method === 'DELETE';
   const handle = { by: 'resource', url: resource, deleting } satisfies Handle;

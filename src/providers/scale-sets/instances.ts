@@ -53,6 +53,7 @@ function machineOf({ id, name, instanceId, sku, properties }: Instance, pool: Po
     provisioning,
     power,
     condition: conditionOf(provisioning, power),
+    ...(Object.values(properties?.protectionPolicy ?? {}).includes(true) ? { protected: true } : {}),
   };
 }
 

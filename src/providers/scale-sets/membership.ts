@@ -13,14 +13,14 @@ const keyOf = (ref: ClusterRef, pool: string) => `${ref}/${pool}`.toLowerCase();
 export class Membership {
   /** By providerID. A deleted VM stays, since its Node outlives it. */
   private readonly sets = new Map<string, string>();
-  private readonly known = new Set<string>();
+  private readonly modes = new Map<string, Pool['orchestration']>();
 
   knows(ref: ClusterRef, pool: string): boolean {
-    return this.known.has(keyOf(ref, pool));
+    return this.modes.has(keyOf(ref, pool));
   }
 
   remember(pool: Pool, machines: Machine[]): void {
-    this.known.add(keyOf(pool.cluster, pool.name));
+    this.modes.set(keyOf(pool.cluster, pool.name), pool.orchestration);
     if (pool.orchestration !== 'Flexible') return;
     for (const { providerId, name } of machines) {
       const key = providerId?.toLowerCase() ?? '';
@@ -31,9 +31,18 @@ export class Membership {
   }
 
   owns(ref: ClusterRef, pool: string, node: ClusterNode): boolean {
+    return this.setOf(ref, node) === pool.toLowerCase();
+  }
+
+  mayOwn(ref: ClusterRef, pool: string, node: ClusterNode): boolean {
+    return this.modes.get(keyOf(ref, pool)) === 'Flexible' && this.setOf(ref, node) === undefined;
+  }
+
+  /** Null for a node outside the resource group, and undefined for a VM in it that nothing places. */
+  private setOf(ref: ClusterRef, node: ClusterNode): string | null | undefined {
     const providerId = node.providerId?.toLowerCase() ?? '';
     const [, subscription = '', group = '', set, vm = ''] = PROVIDER_ID.exec(providerId) ?? [];
-    if (`vmss:${subscription}/${group}` !== ref.toLowerCase()) return false;
-    return (set ?? this.sets.get(providerId) ?? MADE_BY_SET.exec(vm)?.[1]) === pool.toLowerCase();
+    if (`vmss:${subscription}/${group}` !== ref.toLowerCase()) return null;
+    return set ?? this.sets.get(providerId) ?? MADE_BY_SET.exec(vm)?.[1];
   }
 }

@@ -77,8 +77,8 @@ export function createScaleSetProvider(host: ProviderHost): Provider {
           { code: 'NotCancellable' },
         ),
       ),
-    async learnMembers(calls, ref, name) {
-      if (membership.knows(ref, name)) return;
+    async learnMembers(calls, ref, name, options) {
+      if (membership.knows(ref, name) && !options?.anew) return;
       try {
         const pool = (await listPools(arm, calls, ref)).find((other) => other.name === name);
         if (pool)
@@ -92,6 +92,7 @@ export function createScaleSetProvider(host: ProviderHost): Provider {
       }
     },
     owns: (ref, pool, node) => membership.owns(ref, pool, node),
+    mayOwn: (ref, pool, node) => membership.mayOwn(ref, pool, node),
     judge: judgeNode,
   };
 }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 /** What Compute sends. A Flexible set may have neither a `sku` nor a VM profile. */
 
 const text = z.string().nullish();
+const flag = z.boolean().nullish();
 
 export const scaleSetSchema = z.object({
   id: z.string(),
@@ -46,6 +47,7 @@ export const instanceSchema = z.object({
       hardwareProfile: z.object({ vmSize: text }).nullish(),
       virtualMachineScaleSet: z.object({ id: text }).nullish(),
       instanceView: instanceViewSchema.nullish(),
+      protectionPolicy: z.object({ protectFromScaleIn: flag, protectFromScaleSetActions: flag }).nullish(),
     })
     .nullish(),
 });

@@ -175,7 +175,9 @@ export class ScaleSet implements MachineGroup {
   private blueprint(ordinal: number): MachineSpec {
     const { name: size, cpus, memoryGiB, gpus } = sizeOf(this.seed.size ?? DEFAULT_SIZE);
     const scrambled = (Math.imul(ordinal + 1, 0x9e3779b1) >>> 0).toString(16).padStart(8, '0');
-    const id = vmIdOf(this, this.mode === 'Uniform' ? String(ordinal) : `${this.name}_${scrambled}`);
+    const { vmPrefix } = this.seed;
+    const vm = vmPrefix === undefined ? `${this.name}_${scrambled}` : `${vmPrefix}${ordinal}`;
+    const id = vmIdOf(this, this.mode === 'Uniform' ? String(ordinal) : vm);
     return {
       // A Node is named after its computer, not its VM, so only the providerID links the two.
       name: this.name.toLowerCase() + ordinal.toString(36).padStart(6, '0'),

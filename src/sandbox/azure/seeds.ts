@@ -65,6 +65,8 @@ export interface ScaleSetSeed {
   tags?: Record<string, string>;
   /** It has no `sku`, like a Flexible set that VMs were attached to. */
   noSku?: boolean;
+  /** A Flexible set's VMs are named by this and a number, instead of after the set. */
+  vmPrefix?: string;
   /** How many of its instances have failed, and how many are deallocated. */
   failed?: number;
   deallocated?: number;

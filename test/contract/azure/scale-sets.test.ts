@@ -84,6 +84,14 @@ describe.each(['Uniform', 'Flexible'])('a %s scale set', (mode) => {
     expect(sim.control.cordoned('k')).toEqual([]);
   });
 
+  it('uncordons them as soon as the delete has failed, while the nodes are still watched', async () => {
+    const sim = world({ behaviour: { failure: { code: 'InternalExecutionError', message: 'It broke.' } } });
+    const record = await sim.perform(SETS, scale(1));
+    const uncordon = sim.sandbox.log.writes.at(-1);
+    expect(uncordon.service).toBe('kubernetes');
+    expect(uncordon.at - cloudWrites(sim)[0].at - record.controlPlane.seconds).toBeLessThan(10);
+  });
+
   it.each([6, 2])('finds the lost answer of a scale to %i', async (count) => {
     const sim = world({}, {}, { faults: [{ type: 'answer-lost', service: 'azure' }] });
     const record = await sim.perform(SETS, scale(count));

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { chooseLeaving } from '../../../src/core/operations/scale-in';
 import { createScaleSetProvider } from '../../../src/providers/scale-sets/provider';
 import { answering, directCalls as calls, hostOver } from '../../support/replay';
 
@@ -75,4 +76,16 @@ describe("lowering a set's capacity", () => {
     await set.scale(3);
     expect(set.writes()).toMatchObject([{ method: 'PATCH', body: { sku: { capacity: 3 } } }]);
   });
+});
+
+it('a scale-in spares protected instances, which go only by name', async () => {
+  const visible = vms(3);
+  visible[2].properties.protectionPolicy = { protectFromScaleIn: true };
+  visible[1].properties.protectionPolicy = { protectFromScaleIn: false };
+  const machines = await (await flexibleSet({ capacity: 3, own: visible, visible })).machines();
+  const leaving = async (wanted) =>
+    (await chooseLeaving(wanted, { name: 'web', machines, nodes: [] }, null)).leaving.map(({ id }) => id);
+  expect(await leaving(2)).toEqual(['vm1', 'vm0']);
+  await expect(leaving(3)).rejects.toThrow('web protects vm2 from scale-in. Ask for 1 or more');
+  expect(await leaving(['vm2'])).toEqual(['vm2']);
 });
