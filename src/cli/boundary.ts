@@ -4,6 +4,7 @@ import { CommandContext } from './context';
 import { exitCodeOfError } from './exit';
 import type { GlobalFlags } from './flags';
 import { reportError } from './report-error';
+import { standardStreams } from './standard-streams';
 import { Terminal } from './terminal/terminal';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -13,7 +14,7 @@ export async function runAction(
   flags: GlobalFlags,
   action: (context: CommandContext) => Promise<number>,
 ): Promise<number> {
-  const terminal = new Terminal(process, process.env);
+  const terminal = new Terminal(standardStreams, process.env);
   let context: CommandContext | undefined;
   try {
     context = new CommandContext(flags, process.env, terminal);

@@ -76,7 +76,8 @@ export async function runProgram(argv: string[]): Promise<number> {
     const own = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
     const { Terminal } = await import('./terminal/terminal');
     const { reportError } = await import('./report-error');
-    reportError(new Terminal(process, process.env), usageProblem(error), own.includes('--json'));
+    const { standardStreams } = await import('./standard-streams');
+    reportError(new Terminal(standardStreams, process.env), usageProblem(error), own.includes('--json'));
     return EXIT.badInput;
   }
   return parsed ? (await import('./boundary')).runAction(parsed.flags, parsed.action) : EXIT.done;

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { announceSandbox } from '../../../src/cli/served-sandbox';
 import { DEMO } from '../../../src/engine/sandbox';
@@ -86,6 +87,20 @@ it('hands a slow reader all of a long output', async () => {
   child.stdout.resume();
   expect((await done).json.nodeTimings).toHaveLength(597);
 });
+
+it.skipIf(process.platform === 'win32')(
+  'fails when the file that takes its output is cut short',
+  async () => {
+    const { id } = (await cli.run(scale('web'))).json;
+    const limited = ['-c', 'ulimit -f 1 && exec "$@" > report.html', 'sh', process.execPath, BINARY];
+    const { status, stderr } = spawnSync('/bin/sh', [...limited, 'export', id, '--format', 'html'], {
+      cwd: cli.folder,
+      env: cli.environment,
+      encoding: 'utf8',
+    });
+    expect([status, stderr]).toEqual([1, expect.stringContaining('The output is cut short')]);
+  },
+);
 
 it("attaches to another tool's change, sending none", async () => {
   sandbox.control.behave(PROD, 'web', { delays: { provision: 60_000 } });
