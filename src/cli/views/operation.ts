@@ -66,10 +66,15 @@ function drawErrors(record: OperationRecord, width: number): Line[] {
   });
 }
 
+/** A drain is Poolwatch's own doing; any other progress is in the cloud's words. */
+function progressWords({ progress, phase, cloud }: OperationRecord): string | null {
+  return progress === null || phase === 'draining' ? progress : `${cloud}: ${progress}`;
+}
+
 function asides(record: OperationRecord): string[] {
-  const { outcome, progress, waitedSeconds, kind, lowestReady, cloud } = record;
+  const { outcome, waitedSeconds, kind, lowestReady } = record;
   return [
-    outcome === 'running' && progress !== null && `${cloud}: ${progress}`,
+    outcome === 'running' && progressWords(record),
     // The node clock's error names the same nodes.
     record.nodes.state !== 'timed-out' && stragglerOf(record),
     kind === 'upgrade' &&
@@ -114,7 +119,7 @@ export function progressOf(view: OperationView, known: string[] = []): Progress 
   }
   facts.ready = current.phase === 'timing' ? readyWords(current) : null;
   facts.verdict = record.outcome === 'running' ? verdictOf(record) : null;
-  facts.progress = record.progress && `${record.cloud}: ${record.progress}`;
+  facts.progress = progressWords(record);
   facts.straggler = current.nodes.state === 'running' ? stragglerOf(record) : null;
   for (const warning of record.warnings) if (!known.includes(warning)) facts[warning] = `Warning: ${warning}`;
   return {

@@ -47,6 +47,17 @@ describe('drawing an operation', () => {
     expect(text(drawOperation(endedView(record), Infinity))).not.toContain('━');
   });
 
+  it("does not put a drain's progress in the cloud's mouth", async () => {
+    const record = {
+      ...(await simulate().perform(cluster, scale(5))),
+      outcome: 'running',
+      progress: 'Going on.',
+    };
+    const drawn = (phase) => text(drawOperation(endedView({ ...record, phase }), Infinity));
+    expect(drawn('timing')).toMatch(/^Azure: Going on/m);
+    expect(drawn('draining')).toMatch(/^Going on/m);
+  });
+
   it('names the nodes that never became Ready, and what they wait for', async () => {
     const sim = simulate();
     sim.control.behave(cluster, 'web', { nodes: 'never-ready' });
