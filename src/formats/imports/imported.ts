@@ -103,7 +103,7 @@ export function completed(known: Known, identity: unknown = null): OperationReco
       known.id && OWN_ID.test(known.id)
         ? known.id
         : `${digits.slice(0, 8)}-${digits.slice(8, 14)}-${digits.slice(14)}${hash}`,
-    request: requestOf(kind, pool ?? '', to),
+    request: requestOf(kind, pool ?? '', to ?? nodes.expected),
     from,
     to,
     nodes,

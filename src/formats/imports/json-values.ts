@@ -44,16 +44,21 @@ function split(text: string, limits: Limits): { source: string; line: number }[]
   return parts;
 }
 
+/** V8 gives the position of some faults, and of the others quotes the ten characters on each side. */
+function faultIn(source: string, message: string): number {
+  const [, around] = /, \.\.\."(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(message) ?? [];
+  return around ? source.indexOf(around) + 10 : Number(/position (\d+)/.exec(message)?.[1] ?? 0);
+}
+
 /** Reads one JSON value, one on each line, or several that were joined. A list at the top gives its items. */
 export function jsonValues(text: string, limits: Limits): Located[] {
   return split(text, limits).flatMap(({ source, line }) => {
     try {
       return [JSON.parse(source) as unknown].flat().map((value) => ({ value, line }));
     } catch (error) {
-      const position = Number(/position (\d+)/.exec(String(error))?.[1] ?? 0);
-      const at = line + source.slice(0, position).split('\n').length - 1;
+      const at = line + source.slice(0, faultIn(source, String(error))).split('\n').length - 1;
       throw invalid(
-        `The JSON at line ${at} is not valid. Look for a stray comma, quote or comment, or export it again.`,
+        `The JSON at line ${at} is not valid. Look for a stray comma, quote, comment or NaN, or export it again.`,
       );
     }
   });

@@ -101,7 +101,12 @@ function Compared({ report }: { report: ComparisonReport }) {
   const groups = report.groups.map(({ group, sentence }) => {
     const clocks = report.comparisons.filter((comparison) => comparison.group === group);
     const values = clocks.flatMap(({ baseline, candidate }) => [...baseline.samples, ...candidate.samples]);
-    const reasons = new Set(clocks.flatMap(({ reason }) => reason ?? []));
+    const alike = new Set(clocks.map(({ reason }) => reason)).size === 1;
+    const reasons = new Set(
+      clocks.flatMap(({ clock, reason }) =>
+        reason && !alike ? `${CLOCK_LABELS[clock]}: ${reason}` : (reason ?? []),
+      ),
+    );
     const lanes = clocks.flatMap(({ clock, baseline, candidate }) => [
       dotLane(`${CLOCK_LABELS[clock]}, baseline`, 'soft', { ...baseline, values: baseline.samples }),
       dotLane(`${CLOCK_LABELS[clock]}, candidate`, clock, { ...candidate, values: candidate.samples }),

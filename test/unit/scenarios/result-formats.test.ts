@@ -197,6 +197,7 @@ describe('result files', () => {
     ['other JSON', '{"a": 1}', /not results of/],
     ['a cut file', '{"metric": "a"}\n{"metric": ', /line 2 never ends/],
     ['a stray comma', '{\n"operations": [],\n}', /line 3 is not valid/],
+    ["Python's NaN", '{\n"operations": [],\n"elapsed": NaN,\n"name": "nightly"\n}', /line 3 is not valid/],
     ['deep nesting', '['.repeat(1e6), /more than 64 levels/],
     ['a large file', Buffer.alloc(65 * 2 ** 20), /larger than 64 MiB/],
     ['a newer record', lines({ ...recordOf(), version: 2 }), /newer Poolwatch/],
