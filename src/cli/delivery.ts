@@ -21,6 +21,10 @@ export interface Standing {
   verdict?: Verdict;
 }
 
+export function standingOf({ status, budgets }: RunView): Standing {
+  return { failed: status !== 'succeeded', overBudget: budgets.some(({ over }) => over.length > 0) };
+}
+
 function formatOf(path: string): ExportFormat {
   const format = formatOfFile(path);
   if (format) return format;
@@ -51,15 +55,14 @@ export async function deliver(
   run: RunView,
   { delivery, baseline }: { delivery: Delivery; baseline: ResultSet | null },
 ): Promise<{ results: Results; standing: Standing }> {
-  const { id, status, budgets } = run;
+  const { id } = run;
   const { folder, threshold, out } = delivery;
   const results = { ...(await resultsOf(engine, id, threshold)), run };
   if (baseline && results.operations.some(isMeasured)) {
     results.baseline = compare(baseline, { label: id, records: results.operations }, threshold);
   }
   const standing = {
-    failed: status !== 'succeeded',
-    overBudget: budgets.some(({ over }) => over.length > 0),
+    ...standingOf(run),
     // A gate that was asked for and could not be held is not passed.
     verdict:
       results.baseline?.verdict ?? (delivery.baseline === undefined ? undefined : ('inconclusive' as const)),

@@ -50,14 +50,18 @@ async function findResults(engine: Engine, id: string): Promise<Results | null> 
   return operations.length > 0 ? { id, operations: operations.reverse() } : null;
 }
 
+export function noSuchResults(id: string): PoolwatchError {
+  return new PoolwatchError(
+    'not-found',
+    `The journal has no run or operation "${id.slice(0, 100)}". The history lists the ids.`,
+  );
+}
+
 /** An operation, or a run with its variants compared. */
 export async function resultsOf(engine: Engine, id: string, threshold?: number): Promise<Results> {
   const results = await findResults(engine, id);
   if (results) return { ...results, variants: compareVariants(results.operations, threshold) };
-  throw new PoolwatchError(
-    'not-found',
-    `The journal has no run or operation "${id.slice(0, 100)}". The history lists the ids.`,
-  );
+  throw noSuchResults(id);
 }
 
 async function recordsNamed(

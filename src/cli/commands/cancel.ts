@@ -2,11 +2,17 @@ import { invalid } from '../../core/errors';
 import { titleOf } from '../../core/timing/verdict';
 import type { CommandContext } from '../context';
 import { EXIT } from '../exit';
+import { findRun } from '../find-run';
 import { owningEngine } from '../owning-engine';
 import { drawQuestion } from '../terminal/confirm';
 import { paragraph } from '../terminal/text';
 
 export async function cancel(context: CommandContext, id: string): Promise<number> {
+  if (await findRun(context, id)) {
+    throw invalid(
+      `That is a run, not an operation. Interrupt its process, and it deletes its pools; if that has gone, use: poolwatch cleanup --run ${id}`,
+    );
+  }
   const journal = context.journalEngine();
   const { header } = await journal.services.journal.read(id);
   const { record, resumable } = await journal.operations.view(id);

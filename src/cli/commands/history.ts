@@ -31,8 +31,10 @@ export async function history(
   );
   const filtered = Object.keys(asked).length > 0 || before !== undefined;
   const nothing = filtered ? 'No operation matches.' : 'No operation has been timed yet. Try: poolwatch demo';
+  const runs = [...new Set(page.operations.flatMap(({ run }) => run?.id ?? []))];
   context.print(page, (width) => [
     ...(page.operations.length > 0 ? operationTable(page.operations, width) : [nothing]),
+    ...(runs.length > 0 ? paragraph(dim(`Runs on this page: ${runs.join(', ')}`), width) : []),
     ...(page.next === null ? [] : paragraph(dim(`For older ones, add --before ${page.next}`), width)),
   ]);
   return EXIT.done;

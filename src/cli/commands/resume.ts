@@ -1,11 +1,14 @@
 import { hasKind, invalid } from '../../core/errors';
 import type { Running } from '../../core/operations/operations';
+import { isLive } from '../../core/scenarios/run-view';
 import type { Intent } from '../../core/timing/events';
 import type { OperationRecord } from '../../core/timing/record';
 import { titleOf, verdictOf } from '../../core/timing/verdict';
 import type { Engine } from '../../engine/engine';
+import { noSuchResults } from '../../engine/results';
 import type { CommandContext } from '../context';
 import { EXIT } from '../exit';
+import { findRun } from '../find-run';
 import { whenAborted } from '../interruptions';
 import { owningEngine } from '../owning-engine';
 import { findServedSandbox } from '../served-sandbox';
@@ -13,6 +16,18 @@ import { drawOperation } from '../views/operation';
 import { operationTable } from '../views/operation-table';
 import { adviseOnInterrupted, endedView, printOperation, watch } from '../watching';
 import { resumeRuns } from './run';
+
+async function engineOfRun(context: CommandContext, id: string): Promise<Engine> {
+  const found = await findRun(context, id);
+  if (!found) throw noSuchResults(id);
+  const { engine, run } = found;
+  if (isLive(run))
+    throw invalid(`Another process is carrying that run out. Follow it with: poolwatch show ${id} --follow`);
+  if (!run.sandbox && context.flags.sandbox) throw invalid('That is on a real cloud. Leave out --sandbox.');
+  if (run.status === 'interrupted' && !run.resumable)
+    throw invalid('That run was in a sandbox that has stopped. Run the scenario again.');
+  return engine;
+}
 
 /** What there is to resume, and the engine of the world that it is in. No operation is left for a run's id. */
 async function choose(
@@ -25,7 +40,7 @@ async function choose(
     const log = await local.services.journal.read(id).catch((error: unknown) => {
       if (!hasKind(error, 'not-found')) throw error;
     });
-    if (!log) return { engine: await context.engine(), intents: [] };
+    if (!log) return { engine: await engineOfRun(context, id), intents: [] };
     if (log.live)
       throw invalid(
         `Another process is watching that operation. Follow it with: poolwatch show ${id} --follow`,
@@ -85,8 +100,6 @@ export async function resume(context: CommandContext, id?: string): Promise<numb
   const ofRuns = runsToo
     ? await resumeRuns(context, engine, id)
     : { runs: [], operations: [], exitCode: EXIT.done };
-  // An id that names neither an operation nor a run that can be resumed is reported as the journal does.
-  if (id !== undefined && intents.length + ofRuns.runs.length === 0) await engine.operations.view(id);
 
   const records = [...new Map([...own, ...ofRuns.operations].map((record) => [record.id, record])).values()];
   const { dryRun } = context.flags;

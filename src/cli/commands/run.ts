@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
-import { checkComparable, type ResultSet } from '../../core/analysis/compare';
+import { baselineWarning, checkComparable, type ResultSet } from '../../core/analysis/compare';
 import { FEWEST_SAMPLES, gravest } from '../../core/analysis/comparison';
 import { gateExitCode } from '../../core/analysis/gate';
 import { messageOf } from '../../core/errors';
 import type { Delivery } from '../../core/scenarios/run-log';
-import { describeRun } from '../../core/scenarios/run-plan';
+import { describeRun, type RunPlan } from '../../core/scenarios/run-plan';
 import type { RunView } from '../../core/scenarios/run-view';
 import type { RunningRun, Runs } from '../../core/scenarios/runs';
 import type { Scenario } from '../../core/scenarios/schema';
@@ -14,7 +14,7 @@ import { readLimited } from '../../engine/files';
 import { resolveResults } from '../../engine/results';
 import { runsOf } from '../../engine/runs';
 import { SCENARIO_LIMITS } from '../../formats/decoding';
-import { reportsOf, resultsJson, type Results } from '../../formats/results';
+import { resultsJson } from '../../formats/results';
 import { scenarioFrom } from '../../formats/scenario-file';
 import type { CommandContext } from '../context';
 import { checkDestinations, deliver, describeDelivery, type Standing } from '../delivery';
@@ -22,9 +22,7 @@ import { EXIT } from '../exit';
 import { whenAborted } from '../interruptions';
 import { findServedSandbox } from '../served-sandbox';
 import { drawQuestion } from '../terminal/confirm';
-import type { Line } from '../terminal/text';
-import { drawComparison } from '../views/comparison';
-import { drawRun, runProgress } from '../views/run';
+import { drawResults, runProgress } from '../views/run';
 
 async function withFullReferences(context: CommandContext, scenario: Scenario): Promise<Scenario> {
   const resolved = structuredClone(scenario);
@@ -66,18 +64,23 @@ async function follow(
 async function baselineOf(
   context: CommandContext,
   { baseline, folder }: Delivery,
+  sandbox: boolean,
 ): Promise<ResultSet | null> {
   if (baseline === undefined) return null;
   const set = await resolveResults(context.journalEngine(), baseline, folder);
-  checkComparable(set, { label: 'this run', sandbox: Boolean(context.flags.sandbox) });
+  checkComparable(set, { label: 'this run', sandbox });
   return set;
 }
 
-function drawResults(view: RunView, results: Results, width: number): Line[] {
+function gateWarnings({ repeat, courses }: RunPlan, baseline: ResultSet): string[] {
+  const planned = courses.flatMap(({ variant, steps }) =>
+    steps.flat().map(({ label }) => ({ step: label, variant })),
+  );
   return [
-    ...drawRun(view, width),
-    ...reportsOf(results).flatMap((report) => ['', ...drawComparison(report, width)]),
-  ];
+    repeat < FEWEST_SAMPLES &&
+      `With fewer than ${FEWEST_SAMPLES} repetitions, the comparison is inconclusive. Raise "repeat".`,
+    baselineWarning(baseline, planned),
+  ].filter((warning) => typeof warning === 'string');
 }
 
 export async function run(
@@ -93,7 +96,7 @@ export async function run(
     out: flags.out ?? [],
   };
   await checkDestinations(delivery.out);
-  const baseline = await baselineOf(context, delivery);
+  const baseline = await baselineOf(context, delivery, context.flags.sandbox ?? false);
 
   const engine = await context.engine();
   const runs = runsOf(engine);
@@ -103,11 +106,7 @@ export async function run(
     name,
   });
   const question = { ...describeRun(plan), destructive: false };
-  if (baseline && plan.repeat < FEWEST_SAMPLES) {
-    question.details.push(
-      `With fewer than ${FEWEST_SAMPLES} repetitions, the comparison is inconclusive. Raise "repeat".`,
-    );
-  }
+  if (baseline) question.details.push(...gateWarnings(plan, baseline));
   if (context.flags.dryRun) {
     const { sandbox, peak, warnings, operations: planned } = plan;
     const { title, details } = question;
@@ -139,10 +138,12 @@ export async function resumeRuns(
     if (context.signal.aborted) break;
     const delivery = (await runs.deliveryOf(id)) ?? { folder: '', out: [] };
     // The run may hold pools, so a baseline that has gone does not keep it from ending.
-    const baseline = await baselineOf(context, delivery).catch((error: unknown) => {
-      context.terminal.warn(`The baseline of run ${id} cannot be used. ${messageOf(error)}`);
-      return null;
-    });
+    const baseline = await baselineOf(context, delivery, engine.services.sandbox !== null).catch(
+      (error: unknown) => {
+        context.terminal.warn(`The baseline of run ${id} cannot be used. ${messageOf(error)}`);
+        return null;
+      },
+    );
     const { title, details } = await runs.describeResume(id);
     await context.confirm({
       title,

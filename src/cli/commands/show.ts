@@ -1,5 +1,4 @@
 import { hasKind } from '../../core/errors';
-import { readHistory } from '../../core/operations/history';
 import type { OperationView } from '../../core/operations/view';
 import { Bell } from '../../core/time/waiting';
 import type { Engine } from '../../engine/engine';
@@ -8,7 +7,6 @@ import { EXIT, exitCodeOfRecord } from '../exit';
 import { dim } from '../terminal/text';
 import { drawOperation, progressOf } from '../views/operation';
 import { drawDetails } from '../views/operation-details';
-import { operationTable } from '../views/operation-table';
 
 /** A writer that is killed writes nothing to say so. */
 const RECHECK_SECONDS = 1;
@@ -49,19 +47,6 @@ async function follow(
   return context.progress(reading(), () => progressOf(later(latest.view, clock.now().mono - latest.at)));
 }
 
-async function showRun(
-  context: CommandContext,
-  engine: Engine,
-  id: string,
-  notAnOperation: unknown,
-): Promise<number> {
-  const { operations } = await readHistory(engine.operations, { run: id });
-  if (operations.length === 0) throw notAnOperation;
-  operations.reverse();
-  context.print({ id, operations }, (width) => operationTable(operations, width));
-  return EXIT.done;
-}
-
 export async function show(context: CommandContext, id: string, flags: { follow?: true }): Promise<number> {
   const engine = context.journalEngine();
   let view: OperationView;
@@ -69,7 +54,7 @@ export async function show(context: CommandContext, id: string, flags: { follow?
     view = await engine.operations.view(id);
   } catch (error) {
     if (!hasKind(error, 'not-found')) throw error;
-    return showRun(context, engine, id, error);
+    return (await import('./show-run')).showRun(context, id, flags);
   }
   if (flags.follow) view = await follow(context, engine, view);
   const { record, resumable } = view;

@@ -56,7 +56,7 @@ export function declareOperations({ program, choose, argv }: Declaring): void {
 
   command(program, 'show <ID>', {
     summary: "show an operation's clocks and nodes",
-    details: "Given a run's id, it lists that run's operations.",
+    details: "Given a run's id, it shows that run's operations and results.",
     flags: [toggle('-f, --follow', 'follow it until it ends, and exit as it does')],
     examples: ['show 20260105-100000-120a3f9', 'show 20260105-100000-120a3f9 --follow'],
   }).action((id: string, flags: { follow?: true }) =>

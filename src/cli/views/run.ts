@@ -3,10 +3,12 @@ import { bottleneckSentence } from '../../core/analysis/summary';
 import { runSentence, type Leftover, type RunRow, type RunView } from '../../core/scenarios/run-view';
 import { plural } from '../../core/text';
 import { formatDuration } from '../../core/time/duration';
+import { reportsOf, type Results } from '../../formats/results';
 import { distributionsTable, filledColumns, waitsTable, WAITS_NOTE, type Table } from '../../formats/tables';
 import type { Progress } from '../terminal/progress';
 import { table } from '../terminal/table';
 import { bold, dim, paragraph, toned, type Line } from '../terminal/text';
+import { drawComparison } from './comparison';
 
 const MOST_RUNNING_SHOWN = 8;
 const MOST_FAILURES_SHOWN = 10;
@@ -72,7 +74,7 @@ export function drawLeftovers(leftovers: Leftover[], width: number): Line[] {
   );
 }
 
-export function drawRun(view: RunView, width: number): Line[] {
+function drawRun(view: RunView, width: number): Line[] {
   const { summaries, budgets, rows, status } = view;
   const failures = rows.filter(({ outcome }) => outcome === 'failed');
   const unshown = failures.length - MOST_FAILURES_SHOWN;
@@ -102,5 +104,12 @@ export function drawRun(view: RunView, width: number): Line[] {
       toned(status === 'succeeded' && overBudget.length === 0 ? 'good' : 'bad', runSentence(view)),
       width,
     ),
+  ];
+}
+
+export function drawResults(view: RunView, results: Results, width: number): Line[] {
+  return [
+    ...drawRun(view, width),
+    ...reportsOf(results).flatMap((report) => ['', ...drawComparison(report, width)]),
   ];
 }

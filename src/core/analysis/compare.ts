@@ -5,6 +5,7 @@ import { toMilliseconds } from '../timing/reading';
 import type { OperationRecord } from '../timing/record';
 import {
   DEFAULT_THRESHOLD,
+  FEWEST_SAMPLES,
   gravest,
   sentenceOf,
   type ComparedSide,
@@ -24,7 +25,7 @@ import {
 } from './groups';
 import { judge, verdictFor } from './judging';
 import { ratioOf } from './ratio';
-import { samplesOf, type Samples } from './samples';
+import { repetitionsOf, samplesOf, type Samples } from './samples';
 
 /** One side of a comparison. */
 export interface ResultSet {
@@ -87,6 +88,37 @@ export function checkComparable(baseline: ResultSet, candidate: { label: string;
   );
 }
 
+/** Variants are told apart only where a side has several, so that one can be held against another. */
+function groupsByVariant(...sides: (readonly string[])[]): boolean {
+  return sides.some((variants) => variants.length > 1);
+}
+
+/** What would keep a planned run's comparison open whatever its times, so that it is known before the run is paid for. */
+export function baselineWarning(
+  { records }: ResultSet,
+  planned: { step: string; variant: string | null }[],
+): string | null {
+  const measured = records.filter(isMeasured);
+  const plannedVariants = [...new Set(planned.flatMap(({ variant }) => variant ?? []))];
+  const byVariant = groupsByVariant(variantsOf(measured), plannedVariants);
+  const held = groupBy(measured, (record) => groupOf(record, byVariant));
+  const wanted = new Set(planned.map(({ step, variant }) => groupName(step, byVariant ? variant : null)));
+  const quoted = (groups: string[]) => listOf(groups.map((group) => `"${group}"`));
+  const thin = [...wanted].filter((group) => repetitionsOf(held.get(group) ?? []).length < FEWEST_SAMPLES);
+  const extra = [...held.keys()].filter((group) => !wanted.has(group));
+  const faults = [
+    ...(thin.length > 0 ? [`fewer than ${FEWEST_SAMPLES} repetitions of ${quoted(thin)}`] : []),
+    ...(extra.length > 0 ? [`${quoted(extra)}, which this run lacks`] : []),
+  ];
+  return faults.length > 0
+    ? `The baseline has ${faults.join(', and has ')}, so the run cannot pass. Make the baseline from this scenario.`
+    : null;
+}
+
+function groupOf(record: OperationRecord, byVariant: boolean): string {
+  return groupName(stepOf(record), byVariant ? (record.run?.variant ?? null) : null);
+}
+
 export function compare(
   baseline: ResultSet,
   candidate: ResultSet,
@@ -95,9 +127,8 @@ export function compare(
   const sandbox = checkResultSet(candidate);
   checkComparable(baseline, { label: candidate.label, sandbox });
   const [before, after] = [baseline.records.filter(isMeasured), candidate.records.filter(isMeasured)];
-  const byVariant = variantsOf(before).length > 1 || variantsOf(after).length > 1;
-  const nameOf = (record: OperationRecord) =>
-    groupName(stepOf(record), byVariant ? (record.run?.variant ?? null) : null);
+  const byVariant = groupsByVariant(variantsOf(before), variantsOf(after));
+  const nameOf = (record: OperationRecord) => groupOf(record, byVariant);
   const [beforeGroups, afterGroups] = [groupBy(before, nameOf), groupBy(after, nameOf)];
   const names = [...new Set([...beforeGroups.keys(), ...afterGroups.keys()])];
 
@@ -132,6 +163,7 @@ export function compare(
     unlikeWarning(differences, runs.size === 1 && !runs.has(undefined)),
     unmatched.length > 0 &&
       `Only one side has ${listOf(unmatched.map((group) => `"${group}"`))}.${byVariant ? ' Name one variant as RUN:VARIANT.' : ''}`,
+    unmatched.includes('scale') && 'A scale has a direction only where its record gives "from" and "to".',
     oneSided.size > 0 && `Only one side has both clocks for ${listOf([...oneSided])}, so one is left out.`,
     coarse.length > 0 &&
       `The bounds on the times of ${listOf(coarse)} are wide enough to hide a change or to feign one. The verdict takes both sides to err alike.`,

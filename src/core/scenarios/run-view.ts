@@ -77,6 +77,10 @@ export interface RunView extends RunListing {
   warnings: string[];
 }
 
+export function isLive({ status }: RunListing): boolean {
+  return status === 'running' || status === 'stopping';
+}
+
 /** Where the run stands, or how it ended, in a sentence. */
 export function runSentence({ status, progress, leftovers, budgets }: RunView): string {
   const { planned, running, succeeded, failed } = progress;

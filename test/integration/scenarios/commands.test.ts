@@ -41,7 +41,10 @@ describe('run', () => {
     expect((await run(`compare ${json.id}:a ${json.id}:c`)).stderr).toContain('Choose among a and b');
     expect((await run(`export ${json.id} --format csv`)).stdout.trim().split('\n')).toHaveLength(5);
     expect((await run('import base.json --json')).json).toMatchObject({ imported: 0, skipped: 4 });
-    expect((await run(`${RUN} --baseline base.json`)).code).toBe(4);
+    expect(await run(`${RUN} --baseline base.json`)).toMatchObject({
+      code: 4,
+      stderr: expect.stringContaining('The baseline has fewer than 5 repetitions of "a: create"'),
+    });
   });
 
   it('exits 3 over a budget', async () => {
@@ -89,6 +92,24 @@ describe('run', () => {
     expect((await run('cleanup --sandbox')).code).toBe(2);
     const { code, json } = await run('cleanup --sandbox --yes --json');
     expect([code, json.deleted.length, poolsLeft()]).toEqual([0, 2, []]);
+  });
+
+  it('is found by its id: listed in the history, followed, and resumed in its own sandbox', async () => {
+    const { child, done, says } = await midRun();
+    const [, id] = await says(/Run (\S+) has begun/);
+    expect((await run('history')).stdout).toContain(`Runs on this page: ${id}`);
+    expect((await run(`resume ${id}`)).stderr).toContain('Another process is carrying that run out');
+    expect((await run(`cancel ${id} --yes`)).stderr).toContain(`poolwatch cleanup --run ${id}`);
+    const follower = cli.start(['show', id, '--follow', '--json']);
+    await follower.says(/has begun/);
+    child.kill('SIGKILL');
+    await done;
+    const { code, json } = await follower.done;
+    expect([code, json.status, json.resumable, json.leftovers.length]).toEqual([1, 'interrupted', true, 2]);
+    expect((await run(`resume ${id} --dry-run --json`)).json.runs).toEqual([id]);
+    await run('cleanup --sandbox --yes');
+    expect(await run(`resume ${id}`)).toMatchObject({ code: 0, stdout: 'There is nothing to resume.\n' });
+    expect((await run(`show ${id}`)).stdout).toMatch(/The run was stopped: .*no pool is left/);
   });
 
   it('resumes after a kill, once confirmed, makes each change once, and keeps its baseline and files', async () => {

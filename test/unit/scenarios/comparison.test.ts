@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { compare } from '../../../src/core/analysis/compare';
+import { baselineWarning, compare } from '../../../src/core/analysis/compare';
 import { UNNAMED_CLOUD } from '../../../src/core/analysis/differences';
 import { distributionOf } from '../../../src/core/analysis/distribution';
 import { gateExitCode } from '../../../src/core/analysis/gate';
@@ -130,6 +130,17 @@ describe('a comparison', () => {
       expect.stringMatching(/more than one thing.*region \(eastus2 against westus3\) and size/),
     ]);
   });
+});
+
+it('a baseline that a planned run cannot pass against is known beforehand', () => {
+  const planned = (...steps) => steps.map((step) => ({ step, variant: 'only' }));
+  expect(baselineWarning(side(ten()), planned('scale up'))).toBeNull();
+  expect(baselineWarning(side(ten().slice(6)), planned('scale up'))).toMatch(
+    /fewer than 5 repetitions of "scale up"/,
+  );
+  expect(baselineWarning(side(ten()), planned('create'))).toMatch(
+    /of "create", and has "scale up", which this run lacks/,
+  );
 });
 
 it('a distribution flags outliers and keeps them', () => {
