@@ -53,7 +53,7 @@ const intent: ZodType<Intent> = z.object({
 const goal = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready'), expected: number, excused: texts.optional() }),
   z.object({ type: z.literal('at-most'), expected: number, poweredOnly: z.boolean(), leaving: texts }),
-  z.object({ type: z.literal('upgraded'), expected: number }),
+  z.object({ type: z.literal('upgraded'), expected: number, excused: texts.optional() }),
   z.object({ type: z.literal('none') }),
 ]);
 

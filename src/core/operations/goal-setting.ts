@@ -3,7 +3,7 @@ import { nodeFinder, presentMachines } from '../pools/machines';
 import type { ClusterNode } from '../pools/node';
 import { countOf, type Pool } from '../pools/pool';
 import { listOf, plural } from '../text';
-import type { Goal, NodeFact } from '../timing/events';
+import type { Goal } from '../timing/events';
 import type { LeavingMachine } from './plan';
 import type { Session } from './session';
 
@@ -22,6 +22,35 @@ export async function machinesWithNodes(session: Session, pool: Pool, nodes: () 
     if (hasKind(error, 'forbidden', 'not-found', 'refused', 'no-answer')) return null;
     throw error;
   }
+}
+
+/** The Nodes of the machines that a deallocating pool has stopped. Not every such Node says so itself. */
+function parkedNodes(
+  { state, intent }: Session,
+  pool: Pool,
+  listed: Awaited<ReturnType<typeof machinesWithNodes>>,
+): Set<string> {
+  if (!pool.deallocates) return new Set();
+  const facts = [...state.ledger.nodes.values()];
+  const stopped = new Set(
+    listed?.filter(({ machine }) => machine.condition === 'deallocated').map(({ node }) => node?.name),
+  );
+  // If the pool's whole count is up, the rest can be nothing else.
+  const allUp =
+    facts.filter(({ ready }) => ready).length >= (countOf(pool, intent.onlySize ?? undefined) ?? Infinity);
+  const parked = facts.filter((node) => node.deallocated || stopped.has(node.name) || (allUp && !node.ready));
+  return new Set(parked.map(({ name }) => name));
+}
+
+async function upgradedGoal(
+  session: Session,
+  expected: number,
+  pool: Pool | null,
+  nodes: () => ClusterNode[],
+): Promise<Goal> {
+  if (!pool?.deallocates) return { type: 'upgraded', expected };
+  const excused = [...parkedNodes(session, pool, await machinesWithNodes(session, pool, nodes))];
+  return { type: 'upgraded', expected, excused };
 }
 
 /** The target, less the machines that were already broken or unregistered, which no scale-up will mend. */
@@ -45,11 +74,9 @@ async function readyGoal(
   const machines = listed?.filter(({ machine }) => machine.condition !== 'deallocated' || !pool.deallocates);
   const withMachine = machines && new Set(machines.map(({ node }) => node?.name));
   const facts = factsNow();
-  // Not every stopped machine's Node says so, but if the pool's whole count is up, the rest can be nothing else.
-  const allUp = facts.filter(({ ready }) => ready).length >= (countOf(pool, size) ?? Infinity);
-  const isParked = (node: NodeFact) => pool.deallocates && (node.deallocated || (allUp && !node.ready));
+  const parked = parkedNodes(session, pool, listed);
   const broken = facts
-    .filter((node) => node.waitingFor !== null && !isParked(node))
+    .filter((node) => node.waitingFor !== null && !parked.has(node.name))
     .map(({ name }) => name)
     .filter((name) => withMachine?.has(name) ?? true);
   const unregistered = machines?.filter(({ node }) => !node).map(({ machine }) => machine);
@@ -84,7 +111,7 @@ export async function goalFor(
   const { change, from, to } = session.intent;
   if (change.action === 'delete') return { type: 'at-most', expected: 0, poweredOnly: false, leaving: [] };
   if (to === null) return { type: 'none' };
-  if (change.action === 'upgrade') return { type: 'upgraded', expected: to };
+  if (change.action === 'upgrade') return upgradedGoal(session, to, pool, nodes);
   if (to >= (from ?? 0)) return readyGoal(session, to, pool, nodes);
   const poweredOnly = pool?.deallocates === true && change.action === 'scale' && leaving.length === 0;
   return { type: 'at-most', expected: to, poweredOnly, leaving: leaving.flatMap(({ node }) => node ?? []) };

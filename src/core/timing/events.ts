@@ -15,7 +15,8 @@ export type Goal =
   | { type: 'ready'; expected: number; excused?: string[] }
   /** `poweredOnly` counts just the nodes with `Ready=True`. Nodes named in `leaving` must be gone too. */
   | { type: 'at-most'; expected: number; poweredOnly: boolean; leaving: string[] }
-  | { type: 'upgraded'; expected: number }
+  /** Nodes in `excused` are deallocated, and may stay as they are while they are not Ready. */
+  | { type: 'upgraded'; expected: number; excused?: string[] }
   | { type: 'none' };
 
 /** A pool's node, as judged when it was seen. */

@@ -24,7 +24,7 @@ export const NO_NODES: Readonly<Counts> = {
 };
 
 export function excusedBy(goal: Goal | null): string[] {
-  return (goal?.type === 'ready' && goal.excused) || [];
+  return (goal && 'excused' in goal && goal.excused) || [];
 }
 
 export function namedBy(goal: Goal | null): ReadonlySet<string> {
@@ -39,18 +39,18 @@ export function isExcused(goal: Goal | null, node: { name: string; providerId?: 
 /** Adds a node to the counts, or with a sign of -1 takes it out. */
 export function count(counts: Counts, node: NodeFact, named: ReadonlySet<string>, sign: 1 | -1): void {
   const ready = node.waitingFor === null;
+  const isNamed = named.has(node.name) || named.has(node.providerId ?? '');
   counts.total += sign;
   if (node.ready) counts.powered += sign;
   if (ready) counts.ready += sign;
-  if (!node.onTarget && !node.deallocated) counts.outdated += sign;
-  if (!named.has(node.name) && !named.has(node.providerId ?? '')) return;
-  counts.named += sign;
-  if (ready) counts.namedReady += sign;
+  if (!node.onTarget && !node.deallocated && (node.ready || !isNamed)) counts.outdated += sign;
+  if (isNamed) counts.named += sign;
+  if (isNamed && ready) counts.namedReady += sign;
 }
 
 /** The goal's count, raised by each excused node that is Ready after all. */
 export function expectedOf(goal: Exclude<Goal, { type: 'none' }>, counts: Counts): number {
-  return goal.expected + (excusedBy(goal).length > 0 ? counts.namedReady : 0);
+  return goal.expected + (goal.type === 'ready' && goal.excused ? counts.namedReady : 0);
 }
 
 /** How many of the awaited nodes have yet to register. */

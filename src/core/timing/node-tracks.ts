@@ -82,7 +82,8 @@ export function isAwaited(goal: Goal, node: NodeFact): boolean {
     case 'ready':
       return node.waitingFor !== null && !isExcused(goal, node);
     case 'upgraded':
-      return !node.deallocated && (node.waitingFor !== null || !node.onTarget);
+      if (node.deallocated || (!node.ready && isExcused(goal, node))) return false;
+      return node.waitingFor !== null || !node.onTarget;
     case 'at-most':
       if (goal.poweredOnly && !node.ready) return false;
       if (goal.leaving.length > 0) return goal.leaving.includes(node.name);

@@ -24,13 +24,25 @@ describe('a Flexible set whose VMs are not named after it', () => {
 });
 
 describe('AKS, where it tells little', () => {
-  it('awaits deallocated machines whose Nodes do not say that they are', async () => {
-    const sim = aksWith([{ name: 'work', count: 3, deallocate: true }]);
+  async function withSilentlyDeallocated() {
+    const sim = aksWith([{ name: 'work', count: 3, deallocate: true, version: '1.32.9' }], {
+      version: '1.33.5',
+    });
     await sim.perform(AKS, scale(1));
     // Breaking a Node leaves it silent, without the shutdown taint.
     for (const { metadata, spec } of sim.control.nodes('c', 'work'))
       if (spec.taints?.length) sim.control.breakNode('c', metadata.name);
     await sim.advance(5);
+    return sim;
+  }
+
+  it('ends an upgrade without the deallocated machines whose Nodes do not say that they are', async () => {
+    const sim = await withSilentlyDeallocated();
+    expectAccurate(sim, await sim.perform(AKS, { action: 'upgrade', pool: 'work' }));
+  });
+
+  it('awaits deallocated machines whose Nodes do not say that they are', async () => {
+    const sim = await withSilentlyDeallocated();
     const record = await sim.perform(AKS, scale(3));
     expectAccurate(sim, record);
     expect(record.nodes.expected).toBe(3);
