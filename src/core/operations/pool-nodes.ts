@@ -55,7 +55,9 @@ export class PoolNodes {
     const { provider, services, intent, signal } = session;
     const { pool } = intent.change;
     if (pool !== undefined)
-      await provider.learnMembers?.(services.pacer.caller({ signal }), intent.cluster, pool);
+      await provider.learnMembers?.(services.pacer.caller({ signal }), intent.cluster, pool, {
+        anew: joining !== undefined,
+      });
     const nodes = new PoolNodes(session, kube);
     await nodes.watchNodes(joining);
     await nodes.watchClaims(joining).catch((error: unknown) => {

@@ -227,3 +227,13 @@ describe('a recording of GKE with little to read', () => {
     expect(record.warnings.join()).toMatch(/operations cannot be read/);
   });
 });
+
+it('records a Flexible set whose own-named VMs joined between two looks', async () => {
+  const delays = { provision: 0.5, register: 0.3, ready: 0.3, untaint: 0.2, settle: 20 };
+  const sim = setsWith([
+    { name: 'work', mode: 'Flexible', count: 1, vmPrefix: 'vm-', behaviour: { delays } },
+  ]);
+  const records = await recorded(sim, SETS, () => sim.control.scale(SETS, 'work', 3));
+  expect(records.map(summary)).toEqual(['scale 1>3 succeeded']);
+  expect(records[0].nodes).toMatchObject({ state: 'done', ready: 3 });
+});
