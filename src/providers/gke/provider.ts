@@ -65,10 +65,14 @@ export function createGkeProvider(host: Host): Provider {
       api.read(calls, request, serverConfig).catch((error: unknown) => {
         // It needs a right on the whole project, and rights on the one cluster should suffice.
         if (!hasKind(error, 'forbidden', 'not-found', 'refused')) throw error;
-        host.log(`Only the control plane's version is offered. ${error.message}`);
+        return error;
       }),
     ]);
-    return versionsFor(cluster, config?.body, pool && wireOf(pool));
+    const wire = pool && wireOf(pool);
+    if (!(config instanceof PoolwatchError)) return versionsFor(cluster, config.body, wire);
+    const incomplete = `GKE's list of versions could not be read. ${config.message}`;
+    host.log(incomplete);
+    return { ...versionsFor(cluster, undefined, wire), incomplete };
   }
 
   function sourcesFor(calls: Caller, { cluster, pool }: ChangeContext): Sources {

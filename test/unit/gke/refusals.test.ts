@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { PATH, REF, regional } from './simulated';
+import { PATH, PREVIOUS_MINOR, REF, regional } from './simulated';
 
 const create = (options) => ({ action: 'create', pool: 'new', ...options });
 const upgrade = (options) => ({ action: 'upgrade', pool: 'old', ...options });
@@ -45,6 +45,17 @@ describe('what is refused on GKE, with nothing sent', () => {
       'passes through 5',
     );
     expect(sim.writes).toEqual([]);
+  });
+
+  it('a partial version when the versions cannot be read, though an exact one is left to GKE', async () => {
+    const sim = regional();
+    const engine = sim.newEngine({ token: sim.control.addToken({ deny: ['serverConfig'] }) });
+    await expect(sim.perform(REF, create({ version: 'initial' }), {}, engine)).rejects.toThrow(
+      'list of versions could not be read',
+    );
+    expect(sim.writes).toEqual([]);
+    const { change } = await sim.run(engine.plan(REF, create({ version: PREVIOUS_MINOR })));
+    expect(change.version).toBe(PREVIOUS_MINOR);
   });
 
   it('a pool of an Autopilot cluster', async () => {
