@@ -12,6 +12,8 @@ export interface Call<T> {
   buckets: Bucket[];
   /** Reads with the same key that are still waiting their turn are sent once and share the answer. */
   shareKey?: string;
+  /** A read that can be done without, so that a service which hangs is given up on soon. */
+  optional?: boolean;
   /** Throws a PoolwatchError whose kind says whether the request may have had an effect. Never retries. */
   send(signal: AbortSignal): Promise<T>;
 }

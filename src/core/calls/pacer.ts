@@ -8,6 +8,7 @@ import type { Bucket, Call, Caller } from './caller';
 const OUR_SHARE = 0.5;
 const READ_ATTEMPTS = 4;
 const READ_TIMEOUT_SECONDS = 30;
+const OPTIONAL_READ_SECONDS = 15;
 const WRITE_TIMEOUT_SECONDS = 60;
 /** A read that is told to come back later than this fails instead, so that nobody waits unawares. */
 const LONGEST_RETRY_SECONDS = 120;
@@ -45,6 +46,7 @@ export class Pacer {
   }
 
   private async read<T>(call: Call<T>, { signal, readOnce, onRead }: CallerOptions): Promise<T> {
+    const patientUntil = this.clock.now().mono + (call.optional ? OPTIONAL_READ_SECONDS : Infinity);
     for (let attempt = 1; ; attempt++) {
       try {
         const { value, sentAt } = await this.readOnce(call, signal);
@@ -54,6 +56,7 @@ export class Pacer {
         if (readOnce || attempt === READ_ATTEMPTS || !hasKind(error, 'throttled', 'no-answer')) throw error;
         const seconds = error.retryAfterSeconds ?? backoffSeconds(attempt);
         if (seconds > LONGEST_RETRY_SECONDS) throw error;
+        if (error.kind === 'no-answer' && this.clock.now().mono >= patientUntil) throw error;
         await this.clock.sleep(seconds, signal);
       }
     }
@@ -67,7 +70,8 @@ export class Pacer {
         if (shareKey !== undefined) this.waitingReads.delete(shareKey);
       });
       const sentAt = this.clock.now();
-      return { value: await this.send(call, READ_TIMEOUT_SECONDS, ownSignal), sentAt };
+      const seconds = call.optional ? OPTIONAL_READ_SECONDS : READ_TIMEOUT_SECONDS;
+      return { value: await this.send(call, seconds, ownSignal), sentAt };
     };
     if (shareKey === undefined) return send(signal);
     const shared = (this.waitingReads.get(shareKey) as ReturnType<typeof send> | undefined) ?? send();

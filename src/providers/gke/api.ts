@@ -59,7 +59,7 @@ export class GoogleApi {
     const shareKey = `gke ${request.service} ${request.path} ${request.body ?? ''}`;
     const call = await this.prepare(request, schema);
     try {
-      return await calls.read({ ...call, shareKey });
+      return await calls.read({ ...call, shareKey, optional: request.service === 'compute' });
     } catch (error) {
       if (!hasKind(error, 'sign-in') || !(await this.credentials.renew(call.token))) throw error;
       return calls.read(await this.prepare(request, schema));

@@ -66,6 +66,7 @@ describe('reading GKE in the sandbox', () => {
     sim.control.inject({ type: 'hang', path: '/compute/', times: Infinity });
     const asked = () => sim.sandbox.log.requests.filter(({ path }) => path.includes('/compute/')).length;
     expect((await sim.ask(readPools))[0]).toMatchObject({ desired: 3, actual: null });
+    expect(sim.time.time).toBeLessThan(20);
     const before = asked();
     await sim.ask(readPools);
     expect(asked()).toBe(before);
