@@ -54,6 +54,10 @@ export class Recording {
       else await this.optional('The pools beneath it', () => recorder.look());
       void recorder.keepLooking();
     }
+    if (cluster.readOnly !== null && this.recorders.every(({ health }) => health.size === 0))
+      this.warnings.push(
+        `${cluster.name} shows no pools, so there may be nothing to record. ${cluster.readOnly}`,
+      );
   }
 
   podWait(): PodWaitReport {

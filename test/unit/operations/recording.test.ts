@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { attach } from '../../../src/core/operations/attach';
 import { startRecording } from '../../../src/core/recording/recorder';
 import { titleOf } from '../../../src/core/timing/verdict';
+import { simulate } from '../../support/simulation';
 import {
   AKS,
   aksWith,
@@ -236,4 +237,19 @@ it('records a Flexible set whose own-named VMs joined between two looks', async 
   const records = await recorded(sim, SETS, () => sim.control.scale(SETS, 'work', 3));
   expect(records.map(summary)).toEqual(['scale 1>3 succeeded']);
   expect(records[0].nodes).toMatchObject({ state: 'done', ready: 3 });
+});
+
+it('says why it has nothing to record on an Autopilot cluster', async () => {
+  const cluster = {
+    cloud: 'gke',
+    project: 'shop',
+    location: 'europe-west4',
+    name: 'c',
+    autopilot: true,
+    pools: [],
+  };
+  const sim = simulate({ clusters: [cluster] });
+  const recording = await sim.run(startRecording(sim.engine.operations, 'gke:shop/europe-west4/c'));
+  await sim.run(recording.stop({ wait: false }));
+  expect(recording.warnings.join()).toMatch(/nothing to record.*Autopilot/);
 });
