@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import pLimit from 'p-limit';
 import { compare, compareVariants, type ResultSet } from '../core/analysis/compare';
 import type { ComparisonReport } from '../core/analysis/comparison';
 import { stepOf, variantsOf } from '../core/analysis/groups';
@@ -19,6 +20,9 @@ import type { Results } from '../formats/results';
 import type { Engine } from './engine';
 import { readJsonFolder, readLimited } from './files';
 import { runsOf } from './runs';
+
+/** Each operation is a file that is synced to disk, and one at a time that is nearly all waiting. */
+const IMPORTS_AT_ONCE = 16;
 
 export interface ImportReport {
   imported: number;
@@ -160,13 +164,16 @@ export async function importResults(
   const report: ImportReport = { imported: 0, skipped: 0, files: [], operations: [] };
   const known = new Set(dryRun ? await engine.services.journal.ids() : []);
   for (const { file, format, records } of read) {
-    let imported = 0;
-    for (const record of records) {
-      if (known.has(record.id) || (!dryRun && !(await journalImport(engine.services, record)))) continue;
+    const isNew = await pLimit(IMPORTS_AT_ONCE).map(
+      records,
+      async (record) => !known.has(record.id) && (dryRun || (await journalImport(engine.services, record))),
+    );
+    const added = records.filter((_, index) => isNew[index]);
+    for (const record of added) {
       known.add(record.id);
       report.operations.push(record);
-      imported++;
     }
+    const imported = added.length;
     report.files.push({ file, format, imported, skipped: records.length - imported });
     report.imported += imported;
     report.skipped += records.length - imported;

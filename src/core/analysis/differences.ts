@@ -1,3 +1,4 @@
+import { max } from 'simple-statistics';
 import type { CreateOptions } from '../pools/change';
 import { listOf } from '../text';
 import type { OperationRecord } from '../timing/record';
@@ -55,7 +56,7 @@ function traitsOf(records: OperationRecord[]): Map<string, string[]> {
   const sampled = records.filter(({ outcome }) => outcome === 'succeeded');
   const traits = new Map(Object.entries(TRAITS).map(([what, read]) => [what, valuesOf(sampled.map(read))]));
   const pools = repetitionsOf(records).map((repetition) => new Set(repetition.map(({ pool }) => pool)).size);
-  return traits.set('pools at a time', valuesOf([Math.max(...pools)]));
+  return traits.set('pools at a time', valuesOf([max(pools)]));
 }
 
 /** Looks step by step, since a run's later steps rightly have other counts and versions than its first. */

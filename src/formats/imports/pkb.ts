@@ -139,6 +139,7 @@ export function readPkb(values: Located[]): Reading {
   const operations = new Map<string, Gathered[]>();
   const ignored: string[] = [];
   const seen = new Set<string>();
+  const counted = new Map<string, number>();
   for (const located of values) {
     const { metric } = checked(named, located);
     const [, scenario, action, direction, measure] = METRIC.exec(metric) ?? [];
@@ -165,7 +166,9 @@ export function readPkb(values: Located[]): Reading {
     ]);
     const repetitions = operations.get(key) ?? [];
     operations.set(key, repetitions);
-    const open = repetitions.find(({ times }) => times[measure] === undefined);
+    const earlier = counted.get(key + measure) ?? 0;
+    counted.set(key + measure, earlier + 1);
+    const open = repetitions[earlier];
     if (open) open.times[measure] = value;
     else
       repetitions.push({

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { baselineWarning, compare } from '../../../src/core/analysis/compare';
-import { UNNAMED_CLOUD } from '../../../src/core/analysis/differences';
+import { differencesBetween, UNNAMED_CLOUD } from '../../../src/core/analysis/differences';
 import { distributionOf } from '../../../src/core/analysis/distribution';
 import { gateExitCode } from '../../../src/core/analysis/gate';
 import { ratioOf } from '../../../src/core/analysis/ratio';
@@ -141,6 +141,12 @@ it('a baseline that a planned run cannot pass against is known beforehand', () =
   expect(baselineWarning(side(ten()), planned('create'))).toMatch(
     /of "create", and has "scale up", which this run lacks/,
   );
+});
+
+it('a side may have more repetitions than a call has room for arguments', () => {
+  const record = recordOf();
+  const many = Array.from({ length: 150_000 }, (_, id) => ({ ...record, id: String(id) }));
+  expect(differencesBetween(many, [record])).toEqual([]);
 });
 
 it('a distribution flags outliers and keeps them', () => {
