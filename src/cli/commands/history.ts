@@ -24,8 +24,11 @@ export async function history(
   if ((asked.since ?? -Infinity) > (asked.until ?? Infinity))
     throw invalid('--since is later than --until. Swap them.');
   const cluster = asked.cluster && (refFromResourceId(asked.cluster) ?? asked.cluster);
+  const { operations } = context.journalEngine();
+  // Any text sorts somewhere among the ids, so a mistyped one would give some page without a word.
+  if (before !== undefined) await operations.view(before);
   const page = await readHistory(
-    context.journalEngine().operations,
+    operations,
     { ...asked, cluster, sandbox },
     { limit: limit ?? (json ? Infinity : PAGE), before },
   );

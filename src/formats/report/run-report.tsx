@@ -145,6 +145,7 @@ function Times({ summaries }: { summaries: GroupSummary[] }) {
       ]
     );
   });
+  if (!charts.some(Boolean)) return null;
   return (
     <Section title="Times">
       <p class="note">

@@ -200,6 +200,8 @@ describe('result files', () => {
     expect((await run('import good.json --json')).json).toMatchObject({ imported: 0 });
     const { operations } = (await run('history --json')).json;
     expect(operations).toHaveLength(10);
+    expect((await run(`history --before ${operations[6].id} --json`)).json.operations).toHaveLength(3);
+    expect((await run('history --before last-week')).code).toBe(2);
     expect(operations.at(-1)).toMatchObject({
       origin: 'imported',
       outcome: 'succeeded',
