@@ -45,7 +45,7 @@ export class ClusterWatches {
   }
 
   /** Null while Kubernetes is not being watched. */
-  nodesOf(pool: string): ClusterNode[] | null {
+  nodesOf(pool: string): readonly ClusterNode[] | null {
     if (!this.nodes) return null;
     const { provider, cluster } = this.watched;
     const pools = this.watched.pools();

@@ -26,6 +26,7 @@ export class LiveCluster {
     string,
     { of: Pool; queued: boolean; loading: Promise<PoolDetails>; value?: PoolDetails }
   >();
+  private readonly overviews = new WeakMap<Pool, { from: unknown[]; overview: PoolOverview }>();
   private readonly fewAtOnce = pLimit(4);
   private readonly rereads: Throttle;
   private readonly redraws: Throttle;
@@ -99,15 +100,23 @@ export class LiveCluster {
     return known;
   }
 
+  /** Counted again only when it may differ, so that one pool's change does not walk the whole cluster's nodes. */
   overview({ provider, health }: Reading, pool: Pool): PoolOverview {
+    const read = this.details.get(pool.name)?.value;
+    const nodes = this.watches?.nodesOf(pool.name) ?? null;
+    const { startupTaints } = this.engine.services.settings();
+    const from = [read, nodes, startupTaints.join()];
+    const known = this.overviews.get(pool);
+    if (known?.from.every((part, index) => part === from[index])) return known.overview;
     const details = {
       machines: null,
       templates: new Map(),
-      ...this.details.get(pool.name)?.value,
+      ...read,
       health: health.get(pool.name) ?? UNKNOWN,
     };
-    const nodes = this.watches?.nodesOf(pool.name) ?? null;
-    return overviewOf({ pool, details, nodes }, provider, this.engine.services.settings().startupTaints);
+    const overview = overviewOf({ pool, details, nodes }, provider, startupTaints);
+    this.overviews.set(pool, { from, overview });
+    return overview;
   }
 
   private redraw(): void {

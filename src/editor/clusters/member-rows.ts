@@ -10,6 +10,7 @@ import { noteRow, type Row } from '../row';
 import type { PoolSource } from './pool-rows';
 
 const MOST_ROWS = 200;
+const BY_NAME = new Intl.Collator('en', { numeric: true });
 const CLAIM_PHASES: ClaimPhase[] = ['created', 'launched', 'registered', 'initialized', 'ready'];
 
 /** One of a pool's machines, by whichever of its three faces are known. */
@@ -108,7 +109,7 @@ export async function memberRows(source: PoolSource, actions: PoolAction[], size
     MOST_ROWS,
   );
   const rows = shown
-    .sort((a, b) => a.member.name.localeCompare(b.member.name, 'en', { numeric: true }))
+    .sort((a, b) => BY_NAME.compare(a.member.name, b.member.name))
     .map(({ member, fine, text }): Row => ({
       key: `member ${member.name}`,
       target: { ...source.target, machine: member.machine?.id },

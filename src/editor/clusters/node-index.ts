@@ -3,6 +3,7 @@ import type { ClusterNode } from '../../core/pools/node';
 /** A cluster's nodes by pool, kept up change by change so that a redraw does not ask who owns thousands of them. */
 export class NodeIndex {
   private readonly byPool = new Map<string, Map<string, ClusterNode>>();
+  private readonly lists = new Map<string, readonly ClusterNode[]>();
   private readonly homes = new Map<string, string>();
 
   constructor(
@@ -14,7 +15,9 @@ export class NodeIndex {
 
   apply(changed: readonly ClusterNode[], removed: readonly ClusterNode[] = []): void {
     for (const { name } of [...removed, ...changed]) {
-      this.byPool.get(this.homes.get(name) ?? '')?.delete(name);
+      const home = this.homes.get(name) ?? '';
+      this.byPool.get(home)?.delete(name);
+      this.lists.delete(home);
       this.homes.delete(name);
     }
     let last: string | undefined;
@@ -25,10 +28,14 @@ export class NodeIndex {
       if (last === undefined) continue;
       this.homes.set(node.name, last);
       this.byPool.get(last)?.set(node.name, node);
+      this.lists.delete(last);
     }
   }
 
-  nodesOf(pool: string): ClusterNode[] {
-    return [...(this.byPool.get(pool)?.values() ?? [])];
+  /** The same list until one of the pool's nodes changes. */
+  nodesOf(pool: string): readonly ClusterNode[] {
+    const list = this.lists.get(pool) ?? [...(this.byPool.get(pool)?.values() ?? [])];
+    this.lists.set(pool, list);
+    return list;
   }
 }

@@ -49,6 +49,17 @@ describe('a cluster in the tree', () => {
     expect(web()).toMatchObject({ desired: 4, ready: 4 });
   });
 
+  it("counts a pool again when one of its nodes changes, and not for another pool's", async () => {
+    const nameIn = (pool) => sim.control.nodes('c', pool)[0].metadata.name;
+    const before = web();
+    sim.control.cordon('c', nameIn('system'));
+    await pass(2);
+    expect(web()).toBe(before);
+    sim.control.cordon('c', nameIn('web'));
+    await pass(2);
+    expect(web().ready).toBe(1);
+  });
+
   it('reads the cloud about once a minute, and makes no request once it is out of sight', async () => {
     const poolLists = () => sim.sandbox.log.requests.filter(({ path }) => /agentPools$/i.test(path)).length;
     const before = poolLists();
