@@ -51,7 +51,7 @@ export function Steps({ operation: { record, elapsed } }: { operation: Operation
       <>
         Step {index + 1}
         <span class="muted">
-          {plannedSteps[index - 1] ?? record.from} to {to}
+          from {plannedSteps[index - 1] ?? record.from} to {to}
         </span>
       </>
     );

@@ -35,15 +35,19 @@ function Actions({ operation }: Pick<TimingProps, 'operation'>) {
   const { record, mine, resumable } = operation;
   const { cluster, pool, sandbox, outcome } = record;
   const running = outcome === 'running';
+  const sent = record.phase === 'timing';
   const cloudAtWork = (record.steps?.at(-1) ?? record).controlPlane.state === 'running';
   return (
     <>
       {running && record.origin === 'poolwatch' && (cloudAtWork || (mine && record.phase === 'pausing')) && (
-        <Button onClick={runs('cancel')} title={`Ask ${record.cloud} to stop the operation`}>
+        <Button
+          onClick={runs('cancel')}
+          title={sent ? `Ask ${record.cloud} to stop the operation` : 'Send nothing more'}
+        >
           Cancel…
         </Button>
       )}
-      {running && mine && (
+      {running && mine && (sent || record.phase === 'pausing' || record.origin !== 'poolwatch') && (
         <Button onClick={runs('stopWatching')} title={`${record.cloud} goes on; only the timing stops`}>
           Stop Watching
         </Button>
@@ -80,7 +84,7 @@ export function TimingPanel({ operation, usual }: TimingProps) {
       <Link target={{ view: 'timing', id: record.parent }}>A step of a progressive scale</Link>
     ),
   ];
-  const timed = record.outcome === 'running' || lastKnown(record) > 0;
+  const timed = elapsed !== null || operation.showing.controlPlane > 0 || lastKnown(record) > 0;
   return (
     <>
       <Header title={titleOf(record)} sandbox={record.sandbox} facts={facts}>

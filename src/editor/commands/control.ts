@@ -1,5 +1,6 @@
 import { invalid } from '../../core/errors';
 import { shortName } from '../../core/pools/cluster';
+import type { OperationRecord } from '../../core/timing/record';
 import { titleOf } from '../../core/timing/verdict';
 import type { Engine } from '../../engine/engine';
 import { runsOf } from '../../engine/runs';
@@ -24,6 +25,39 @@ export async function showOperation(app: App, target: Target): Promise<void> {
   await app.panels.open({ view: run ? 'run' : 'timing', id });
 }
 
+/** The cloud has accepted nothing yet, so stopping is Poolwatch's own affair. */
+function isUnsent({ phase, steps = [] }: OperationRecord): boolean {
+  return ['preparing', 'draining', 'waiting'].includes(phase) && steps.length <= 1;
+}
+
+function whatIsCalledOff({ cloud, phase }: OperationRecord): string[] {
+  return [
+    `${cloud} has not accepted the change yet, and will not be asked for it.`,
+    ...(phase === 'draining'
+      ? ['The nodes that Poolwatch cordoned are uncordoned. Pods already evicted do not move back.']
+      : []),
+  ];
+}
+
+function confirmCancel(record: OperationRecord): Promise<void> {
+  const subject = `"${titleOf(record)}" in ${shortName(record.cluster)}`;
+  const cluster = `Cluster: ${record.cluster}${record.sandbox ? ' (sandbox)' : ''}`;
+  return confirm(
+    isUnsent(record)
+      ? { title: `Call off ${subject}`, details: [cluster, ...whatIsCalledOff(record)] }
+      : {
+          title: `Ask ${record.cloud} to stop ${subject}`,
+          details: [
+            cluster,
+            'What it has already done is not rolled back, and the pool may be left partly changed.',
+            'To leave it running and only stop timing it, use Stop Watching.',
+          ],
+          destructive: true,
+        },
+    'Stop the Operation',
+  );
+}
+
 export async function cancel(app: App, target: Target): Promise<void> {
   const { running, runs } = app.activity;
   const choices = () => [
@@ -46,18 +80,10 @@ export async function cancel(app: App, target: Target): Promise<void> {
     throw invalid(
       'Poolwatch only watches this change. Cancel it with the tool that made it, or stop watching.',
     );
-  await confirm(
-    {
-      title: `Ask ${record.cloud} to stop "${titleOf(record)}" in ${shortName(record.cluster)}`,
-      details: [
-        `Cluster: ${record.cluster}${record.sandbox ? ' (sandbox)' : ''}`,
-        'What it has already done is not rolled back, and the pool may be left partly changed.',
-        'To leave it running and only stop timing it, use Stop Watching.',
-      ],
-      destructive: true,
-    },
-    'Stop the Operation',
-  );
+  await confirmCancel(record);
+  // The request may have left while the question was open.
+  const latest = (await engine.operations.view(id)).record;
+  if (isUnsent(record) && latest.phase === 'timing') await confirmCancel(latest);
   await waiting(`Asking ${record.cloud} to stop`, () => engine.operations.cancel(id));
 }
 
@@ -79,10 +105,13 @@ export async function stopWatching(app: App, target: Target): Promise<void> {
   await confirm(
     {
       title: `Stop watching "${titleOf(record)}"`,
-      details: [
-        `${record.cloud} goes on with the operation; only Poolwatch's clocks stop. You can resume watching later.`,
-        ...(unsent ? ['A request that has not been sent yet will not be sent.'] : []),
-      ],
+      details:
+        isUnsent(record) && record.origin === 'poolwatch'
+          ? whatIsCalledOff(record)
+          : [
+              `${record.cloud} goes on with the operation; only Poolwatch's clocks stop. You can resume watching later.`,
+              ...(unsent ? ['A request that has not been sent yet will not be sent.'] : []),
+            ],
     },
     'Stop Watching',
   );

@@ -49,6 +49,7 @@ export function operationRow(record: OperationRecord, { mine = false, resumable 
         titleOf(record),
         record.sandbox && 'In the sandbox: simulated, not real.',
         verdictOf(record),
+        record.progress,
         ...causesOf(record),
         stragglerOf(record),
         {

@@ -117,7 +117,7 @@ describePanel('the timing panel, live', (open) => {
     const stories = progressive();
     const { page } = await open(await engineAt(stories.slice(0, 3), 105), timingOf(stories[0]));
     expect(await textOf(section(page, 'Steps').getByRole('list'))).toBe(
-      'Step 1 3 to 5 75.0 s Step 2 5 to 7 Running Step 3 7 to 9 Planned',
+      'Step 1 from 3 to 5 75.0 s Step 2 from 5 to 7 Running Step 3 from 7 to 9 Planned',
     );
     await section(page, 'Ready nodes in step 2').waitFor();
     await page.getByRole('button', { name: 'Step 1' }).press('Enter');

@@ -108,6 +108,19 @@ describePanel('the timing panel', (open) => {
     expect(await page.locator('main').innerHTML()).not.toMatch(/NaN|undefined|null|Infinity/);
   });
 
+  it('says what a drain has left, with no empty chart and no promise that the cloud goes on', async () => {
+    const progress = '2 pods still to leave old.';
+    const drain = unsent(
+      { type: 'cordoning', at: at(0), nodes: ['old'] },
+      { type: 'draining', at: at(1), progress },
+      ended(99),
+    );
+    const { page } = await open(await engineAt([drain], 5), timingOf(drain));
+    await page.getByText(progress).waitFor();
+    expect(await page.locator('.race').count()).toBe(0);
+    expect(await page.locator('[title*="Ask Azure"]').count()).toBe(0);
+  });
+
   it('does not offer to cancel another tool’s change', async () => {
     const { page } = await show(scaleUp({ origin: 'attached' }), 5);
     expect(await textOf(page.locator('.clock.controlPlane'))).toContain('Azure is at work');
