@@ -66,6 +66,7 @@ function summaryOf({ baseline, candidate, sandbox, groups, warnings }: Compariso
 export function ComparePanel({ report, runNames }: { report: ComparisonReport; runNames?: RunNames }) {
   const { threshold, groups, differences } = report;
   const axis = ratioAxis(report.comparisons, threshold);
+  const decisive = groups.find(({ group, sentence }) => report.sentence === `${group}: ${sentence}`);
   const facts = [
     <Status look={VERDICTS[report.verdict]} />,
     `Threshold ${Number((threshold * 100).toFixed(2))}%`,
@@ -77,7 +78,7 @@ export function ComparePanel({ report, runNames }: { report: ComparisonReport; r
       <Header title={comparisonTitle(report, runNames)} sandbox={report.sandbox} facts={facts}>
         <CopyButton what="summary" text={() => summaryOf(report)} />
       </Header>
-      <Verdict sentence={report.sentence} />
+      <Verdict sentence={report.sentence} lead={decisive && `${decisive.group}:`} />
       <div class="notices">
         <Warnings warnings={report.warnings} />
       </div>

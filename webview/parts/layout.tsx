@@ -49,9 +49,16 @@ export function Section({ title, aside, children }: SectionProps) {
   );
 }
 
+interface VerdictProps {
+  sentence: string;
+  /** What the sentence opens with, where that may have colons of its own. */
+  lead?: string | undefined;
+  announced?: boolean;
+}
+
 /** The panel's answer. Its lead, up to a colon or a semicolon, carries the weight. */
-export function Verdict({ sentence, announced = true }: { sentence: string; announced?: boolean }) {
-  const split = sentence.search(/[:;] /) + 1;
+export function Verdict({ sentence, lead, announced = true }: VerdictProps) {
+  const split = lead?.length ?? sentence.search(/[:;] /) + 1;
   return (
     <p class="verdict" role={announced ? 'status' : undefined} data-testid="verdict">
       <strong>{split ? sentence.slice(0, split) : sentence}</strong>

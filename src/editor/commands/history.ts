@@ -4,7 +4,6 @@ import { invalid, messageOf, PoolwatchError } from '../../core/errors';
 import type { OperationKind } from '../../core/pools/change';
 import { shortName } from '../../core/pools/cluster';
 import { plural } from '../../core/text';
-import { exportResults, importResults } from '../../engine/results';
 import { EXPORT_FORMATS } from '../../formats/export-formats';
 import type { App } from '../app';
 import { pick, type, waiting, type Choice } from '../input/ask';
@@ -14,6 +13,9 @@ import { notify } from '../notify';
 import type { Filter } from '../operations/history-tree';
 import type { Target } from '../target';
 import { dotted } from '../tooltip';
+
+/** It brings the statistics and the reports, which no other command should wait for. */
+const results = () => import('../../engine/results');
 
 const KINDS: OperationKind[] = ['create', 'scale', 'upgrade', 'delete', 'update'];
 const RECENT_DAYS = { 'Last 24 hours': 1, 'Last 7 days': 7, 'Last 30 days': 30 };
@@ -108,9 +110,21 @@ async function chooseFiles(title: string, canSelectMany: boolean): Promise<[stri
   return [first.fsPath, ...more.map(({ fsPath }) => fsPath)];
 }
 
+const isVariantOf = (run: string, side: string) => side.startsWith(`${run}:`);
+
+/** The sides that share no sample with the baseline. Of a given run, only its variants, and only against a variant. */
+function candidatesFor(baseline: string, sides: Choice<string>[], run?: string): Choice<string>[] {
+  const apart = sides.filter(
+    ({ value }) => value !== baseline && !isVariantOf(value, baseline) && !isVariantOf(baseline, value),
+  );
+  if (run === undefined) return apart;
+  const againstVariant = sides.some(({ value }) => isVariantOf(value, baseline));
+  return againstVariant ? apart.filter(({ value }) => isVariantOf(run, value)) : [];
+}
+
 export async function compare(app: App, target: Target): Promise<void> {
   const runs = await recentRuns(app);
-  const sides = runs.flatMap((run): Choice<string | null>[] => {
+  const sides = runs.flatMap((run): Choice<string>[] => {
     const whole = { ...runChoice(run), value: run.id };
     return [
       whole,
@@ -122,10 +136,10 @@ export async function compare(app: App, target: Target): Promise<void> {
       })),
     ];
   });
-  const side = async (step: number, prompt: string, except?: string) =>
-    (await pick(
+  const side = async (step: number, prompt: string, among: Choice<string>[]) =>
+    (await pick<string | null>(
       [
-        ...sides.filter(({ value }) => value !== except),
+        ...among,
         {
           label: 'A results file…',
           description: 'of Poolwatch, Telescope or PerfKitBenchmarker',
@@ -135,8 +149,16 @@ export async function compare(app: App, target: Target): Promise<void> {
       ],
       { title: 'Compare', step: [step, 2], prompt },
     )) ?? (await chooseFiles(prompt, false))[0];
-  const baseline = await side(1, 'Choose the baseline', target.id);
-  const candidate = target.id ?? (await side(2, 'Choose the candidate', baseline));
+  const baseline = await side(
+    1,
+    'Choose the baseline',
+    sides.filter(({ value }) => value !== target.id),
+  );
+  const candidates = candidatesFor(baseline, sides, target.id);
+  const candidate =
+    target.id !== undefined && candidates.length <= 1
+      ? (candidates[0]?.value ?? target.id)
+      : await side(2, 'Choose the candidate', candidates);
   await app.panels.open({ view: 'compare', baseline, candidate });
 }
 
@@ -146,6 +168,7 @@ export async function exportEntry(app: App, target: Target): Promise<void> {
     EXPORT_FORMATS.map((value) => ({ label: value.label, description: value.id, value })),
     { title: 'Export', prompt: 'Choose a format' },
   );
+  const { exportResults } = await results();
   const text = await exportResults(app.engines.real, id, format.id);
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(homedir());
   const uri = await vscode.window.showSaveDialog({
@@ -166,6 +189,7 @@ export async function exportEntry(app: App, target: Target): Promise<void> {
 
 export async function importFiles(app: App): Promise<void> {
   const paths = await chooseFiles('Import results', true);
+  const { importResults } = await results();
   const { imported, skipped } = await waiting('Importing', () => importResults(app.engines.real, paths));
   if (imported + skipped === 0) throw invalid('Those files hold no operations.');
   app.history.reload();
