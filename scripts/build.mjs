@@ -18,7 +18,8 @@ const common = {
 };
 
 // The hosts load CommonJS, but only ES modules split into chunks, which is how each SDK loads on first use.
-const commonJsGlobals = `import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url),__dirname=import.meta.dirname,__filename=import.meta.filename;`;
+// An import here would cost each chunk a round trip to the editor's loader thread.
+const commonJsGlobals = `const require=globalThis.process.getBuiltinModule('node:module').createRequire(import.meta.url),__dirname=import.meta.dirname,__filename=import.meta.filename;`;
 
 // An ES module cannot import vscode in older editors, so the CommonJS entry hands it over.
 const vscodeFromEntry = {
