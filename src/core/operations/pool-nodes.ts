@@ -73,7 +73,7 @@ export class PoolNodes {
 
   async relist(): Promise<void> {
     await this.nodeWatch?.relist();
-    await this.newcomers.placing;
+    await this.newcomers.settle();
   }
 
   close(): void {
@@ -178,7 +178,11 @@ export class PoolNodes {
 
   private counts(node: ClusterNode): boolean {
     const { cluster, change, onlySize } = this.session.intent;
-    if (change.pool === undefined || !this.session.provider.owns(cluster, change.pool, node)) return false;
+    const { provider, state } = this.session;
+    if (change.pool === undefined) return false;
+    // Members that were learnt from the cloud are forgotten in a restart, and it no longer lists a deleted one.
+    const learnt = provider.learnMembers !== undefined && state.ledger.nodes.get(node.name)?.uid === node.uid;
+    if (!learnt && !provider.owns(cluster, change.pool, node)) return false;
     return onlySize === null || sameName(sizeOfNode(node), onlySize);
   }
 

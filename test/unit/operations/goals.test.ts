@@ -8,7 +8,9 @@ import {
   GKE,
   gkeWith,
   health,
+  kill,
   reportPools,
+  resume,
   scale,
   SETS,
   setsWith,
@@ -148,4 +150,25 @@ it("waits behind another's roll without taking its surge node for a new count", 
   await until(sim, id, ({ phase }) => phase === 'waiting');
   await reportPools(sim, sim.engine, AKS, ({ activity }) => activity === 'changing' && { desired: 3 });
   expect((await sim.run(done)).outcome).toBe('succeeded');
+});
+
+const ownNamed = (count, behaviour = {}) =>
+  setsWith([{ name: 'work', mode: 'Flexible', count, vmPrefix: 'vm-', behaviour }]);
+
+it("counts a Flexible set's nodes that came while its VMs could not be listed", async () => {
+  const sim = ownNamed(1);
+  const { id, done } = await start(sim, SETS, scale(3), { timeoutSeconds: 600 });
+  await until(sim, id, accepted);
+  sim.control.inject({ type: 'server-error', path: 'virtualMachines\\?', seconds: 150 });
+  const record = await sim.run(done);
+  expectNodesTimed(sim, record, 3);
+  expect(record.nodes.high).toBeLessThan(300);
+});
+
+it("awaits the Node of a Flexible set's deleted VM after a restart", async () => {
+  const sim = ownNamed(2, { delays: { deregister: 200 } });
+  const { id } = await start(sim, SETS, scale(1));
+  await until(sim, id, ({ controlPlane }) => controlPlane.state === 'done');
+  kill(sim);
+  expectNodesTimed(sim, await resume(sim, id), 1);
 });
