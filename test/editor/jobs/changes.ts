@@ -76,11 +76,11 @@ export function changes(rig) {
     await editor.answer(/How many nodes/, '3');
     await editor.confirm('Scale');
     await eventually(verdictIn(editor)).toMatch(/refused/);
-    const hover = await editor.hover(editor.operation('Scale noquota', 'failed'));
-    await eventually(() => hover.innerText()).toContain('(command:workbench.action.reloadWindow) <b>now</b>');
-    expect(await hover.locator('a, b').count()).toBe(0);
-    const health = await editor.hover(editor.row('noquota', 'unhealthy'));
-    await eventually(() => health.innerText()).toMatch(/What to check\s+Quota/);
+    const hover = await editor.hover(editor.operation('Scale noquota', 'failed'), 'QuotaExceeded');
+    expect(hover.text).toContain('(command:workbench.action.reloadWindow) <b>now</b>');
+    expect(hover.markup).toBe(0);
+    const health = await editor.hover(editor.row('noquota', 'unhealthy'), 'What to check');
+    expect(health.text).toMatch(/What to check\s+Quota/);
   });
 
   it("refuses a cluster that the user's settings mark read-only, though the workspace's do not", async () => {

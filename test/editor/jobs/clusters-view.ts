@@ -26,10 +26,8 @@ export function clustersView(rig) {
   it('shows the node that an empty pool would get', async () => {
     const { editor } = rig;
     await editor.expand('staging');
-    const hover = await editor.hover(editor.row('gpu', '0/0 Ready'));
-    await eventually(() => hover.innerText()).toMatch(
-      /Size: Standard_NC6s_v3\s+CPUs: 6[^]*GPUs: 1[^]*sku=gpu:NoSchedule/,
-    );
+    const hover = await editor.hover(editor.row('gpu', '0/0 Ready'), 'A new node would have');
+    expect(hover.text).toMatch(/Size: Standard_NC6s_v3\s+CPUs: 6[^]*GPUs: 1[^]*sku=gpu:NoSchedule/);
   });
 
   it('offers each pool only what it can do', async () => {
@@ -69,6 +67,28 @@ export function clustersView(rig) {
     await editor.row('Link a kubeconfig context').click();
     await editor.choose('kubeadm');
     await editor.row('workers', '3/3 Ready').waitFor();
+    await editor.collapse('Scale sets');
+  });
+
+  it('says what holds up a drain, and uncordons when it is called off', async () => {
+    const { editor, sandbox } = rig;
+    for (const { metadata } of sandbox.control.nodes('kubeadm'))
+      sandbox.control.addPods('kubeadm', { app: 'checkout', node: metadata.name });
+    sandbox.control.addBudget('kubeadm', { name: 'checkout', app: 'checkout', maxUnavailable: 0 });
+    await editor.expand('Scale sets', 'kubeadm');
+    await editor.rightClick(editor.row('workers', '3/3 Ready'), 'Scale Pool…');
+    await editor.answer(/How many nodes/, '2');
+    await editor.confirm('Scale');
+    await editor
+      .panel()
+      .getByText(/1 pod still to leave.*budget default\/checkout/)
+      .waitFor();
+    await editor.row('workers', '2/3 Ready').waitFor();
+    await editor.rightClick(editor.operation('Scale workers', 'draining'), 'Cancel Operation…');
+    expect(await editor.confirm('Stop the Operation')).toMatch(/will not be asked[^]*uncordoned/);
+    await editor.row('workers', '3/3 Ready').waitFor();
+    await editor.operation('Scale workers', 'cancelled').waitFor();
+    expect(sandbox.truth.operations.filter(({ pool }) => pool === 'workers')).toEqual([]);
     await editor.collapse('Scale sets');
   });
 

@@ -73,4 +73,20 @@ export function scenarios(rig) {
     await eventually(() => editor.panel().locator('body').innerText()).toMatch(/inconclusive/i);
     expect(sandbox.control.pools('bench').map(({ name }) => name)).toEqual(['system']);
   });
+
+  it("compares a run's variant with its other one, and never with itself", async () => {
+    const { editor } = rig;
+    await editor.showViews();
+    await editor.rightClick(
+      editor.page.getByRole('treeitem').filter({ hasText: 'run succeeded' }).first(),
+      'Compare…',
+    );
+    const variants = editor.quickInput.locator('.label-name', { hasText: ': ' });
+    await variants.nth(1).waitFor();
+    const [first, second] = await variants.allInnerTexts();
+    await editor.choose(second);
+    await eventually(() => editor.panel().locator('h1').innerText()).toBe(
+      `${first} against ${second.split(': ').at(-1)}`,
+    );
+  });
 }

@@ -13,6 +13,8 @@ export const missingEditor = (component = 'editor') =>
 
 const QUIET = {
   'workbench.startupEditor': 'none',
+  // A panel takes the focus when it has loaded, whenever that is.
+  'workbench.quickOpen.closeOnFocusLost': false,
   'workbench.tips.enabled': false,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.welcomePage.walkthroughs.openOnInstall': false,
