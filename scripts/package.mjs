@@ -1,13 +1,18 @@
-// Writes poolwatch.vsix, or the file that is named.
+// Writes poolwatch.vsix, or the file that is named. With --debug its code keeps its names, for a profile.
 import { createVSIX, listFiles, PackageManager } from '@vscode/vsce';
 import { execFileSync } from 'node:child_process';
 import { cp, mkdtemp, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
 
 const LIMIT_BYTES = 3_000_000;
 const root = resolve(import.meta.dirname, '..');
-const packagePath = resolve(process.argv[2] ?? join(root, 'poolwatch.vsix'));
+const { values, positionals } = parseArgs({
+  options: { debug: { type: 'boolean' } },
+  allowPositionals: true,
+});
+const packagePath = resolve(positionals[0] ?? join(root, 'poolwatch.vsix'));
 
 // npm packs by the manifest's `files` and vsce by .vscodeignore, but vsce refuses to see both. So the
 // extension is packed from a copy whose manifest has none of npm's fields.
@@ -20,7 +25,7 @@ try {
   const manifest = JSON.parse(await readFile(join(root, 'package.json'), 'utf8'));
   for (const field of ['files', 'bin', 'scripts', 'devDependencies']) delete manifest[field];
   await writeFile(join(stage, 'package.json'), JSON.stringify(manifest, null, 2));
-  execFileSync(process.execPath, [join(root, 'scripts', 'build.mjs')], {
+  execFileSync(process.execPath, [join(root, 'scripts', 'build.mjs'), ...(values.debug ? ['--debug'] : [])], {
     env: { ...process.env, POOLWATCH_DIST: join(stage, 'dist') },
     stdio: 'inherit',
   });

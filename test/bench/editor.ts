@@ -1,52 +1,20 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { max, median } from 'simple-statistics';
+import { max } from 'simple-statistics';
 import { startSandbox } from '../../src/sandbox/index';
-import { missingForEditor, reaching, startEditor } from '../editor/support/editor';
+import { missingForEditor } from '../editor/support/editor';
+import { activationFigure } from './activation';
 import { ms } from './figures';
+import { SETTLE_SECONDS, spread, startProbedEditor, unmeasured } from './probed-editor';
 
 const WINDOWS = 5;
 const OPERATIONS = 5;
 const SUBSCRIPTIONS = 200;
-const IDLE_SECONDS = 10;
 
-/** Starts before Poolwatch would, so that it can time all of its activation and see which files that parses. */
-const PROBE = {
-  manifest: { publisher: 'bench', name: 'probe', activationEvents: ['*'] },
-  source: `
-    exports.activate = async () => {
-      await new Promise((resolve) => setTimeout(resolve, 5000));
-      const extension = require('vscode').extensions.getExtension('poolwatch.poolwatch');
-      const early = extension.isActive;
-      const start = performance.now();
-      await extension.activate();
-      const seconds = (performance.now() - start) / 1000;
-      setTimeout(() => {
-        const session = new (require('node:inspector').Session)();
-        const urls = [];
-        session.connect();
-        session.on('Debugger.scriptParsed', ({ params }) => params.url.includes('poolwatch.poolwatch') && urls.push(params.url));
-        session.post('Debugger.enable');
-        session.disconnect();
-        require('node:fs').writeFileSync(process.env.HOME + '/probe.json', JSON.stringify({ early, seconds, urls }));
-      }, 1000);
-    };`,
-};
-
-/** Text that only the SDKs, zod and the engine hold. */
-const HEAVY = /azsdk-js|google-gax|KubeConfig|ZodError|is not a cluster reference/;
-
-const spread = (seconds) => `median ${ms(median(seconds))}, max ${ms(max(seconds))}, n = ${seconds.length}`;
-
-async function activation({ server }) {
-  const path = join(server.home, 'probe.json');
-  while (!existsSync(path)) await sleep(200);
-  const { early, seconds, urls } = JSON.parse(readFileSync(path, 'utf8'));
-  rmSync(path);
-  if (early || urls.length === 0) throw new Error('The probe did not see the extension activate.');
-  const code = urls.map((url) => readFileSync(url.startsWith('file:') ? new URL(url) : url, 'utf8')).join('');
-  return { seconds, bytes: code.length, heavy: HEAVY.test(code) };
+/** Without loading the engine, which is part of what a first click costs. */
+async function untilActive(editor) {
+  const probe = await editor.nextProbe();
+  await sleep(SETTLE_SECONDS * 1000);
+  await probe.ask('activate');
 }
 
 /** From the click on the activity bar until a subscription's row is in the page. */
@@ -92,17 +60,7 @@ async function stopDelays(editor, sandbox, count) {
   return { controlPlane: controlPlane - ended, nodes: nodes - nodesMet };
 }
 
-export async function run() {
-  const reasons = missingForEditor().filter(Boolean);
-  if (reasons.length > 0)
-    return [
-      {
-        what: 'The editor',
-        measured: `not measured: ${reasons.join('; ')}`,
-        target: 'see the manual',
-        met: false,
-      },
-    ];
+async function viewFigures() {
   const clusters = Array.from({ length: SUBSCRIPTIONS }, (_, index) => ({
     cloud: 'aks',
     name: `cluster-${index}`,
@@ -111,11 +69,9 @@ export async function run() {
     pools: index === 0 ? [{ name: 'web', count: 1 }] : [],
   }));
   const sandbox = await startSandbox({ clusters });
-  const editor = await startEditor({ ...reaching(sandbox), extensions: [PROBE] });
+  const editor = await startProbedEditor(sandbox);
   try {
-    const activations = [await activation(editor)];
-    await sleep(IDLE_SECONDS * 1000);
-    const idleRequests = sandbox.log.counts.requests;
+    await untilActive(editor);
     const uncached = await secondsToRows(editor);
 
     // Nothing answers from here on, so whatever is shown was cached.
@@ -124,7 +80,7 @@ export async function run() {
     while (cached.length < WINDOWS) {
       await editor.command('View: Show Explorer');
       await editor.reload();
-      activations.push(await activation(editor));
+      await untilActive(editor);
       cached.push(await secondsToRows(editor));
     }
     sandbox.control.clearFaults();
@@ -136,8 +92,6 @@ export async function run() {
       sandbox.log.requests.flatMap(({ path }) => /^\/subscriptions\/([^/]+)/.exec(path)?.[1] ?? []),
     );
 
-    const seconds = activations.map((each) => each.seconds);
-    const heavy = activations.some((each) => each.heavy);
     const delay = (clock, name, limit) => {
       const values = delays.map((each) => each[clock]);
       return {
@@ -148,12 +102,6 @@ export async function run() {
       };
     };
     return [
-      {
-        what: 'Activation',
-        target: 'under 50 ms, no SDK, no request',
-        measured: `${spread(seconds)}; ${Math.round(activations[0].bytes / 1000)} kB of code, ${heavy ? 'an' : 'no'} SDK; ${idleRequests} requests in ${IDLE_SECONDS} idle seconds`,
-        met: median(seconds) < 0.05 && !heavy && idleRequests === 0,
-      },
       { what: `${SUBSCRIPTIONS} subscriptions, first visit`, measured: ms(uncached) },
       {
         what: `${SUBSCRIPTIONS} subscriptions, from the click to cached rows`,
@@ -168,4 +116,14 @@ export async function run() {
     await editor.stop();
     await sandbox.stop();
   }
+}
+
+export async function run() {
+  const lacking = unmeasured('The editor', missingForEditor());
+  if (lacking) return [lacking];
+  return [
+    await activationFigure('editor'),
+    await activationFigure('editor-oldest'),
+    ...(await viewFigures()),
+  ];
 }
