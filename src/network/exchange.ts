@@ -38,7 +38,6 @@ export function exchange(
 ): Promise<HttpResponse> {
   return new Promise((resolve, reject) => {
     let mayHaveArrived = false;
-    let tunnelStatus = 200;
     const fail = (error: Error) => {
       clearTimeout(connecting);
       reject(error);
@@ -50,16 +49,17 @@ export function exchange(
 
     outgoing.on('close', () => signal?.removeEventListener('abort', abort));
     outgoing.on('error', (error) => fail((mayHaveArrived ? brokenExchange : connectFailure)(error, to)));
-    outgoing.on('proxyConnect', ({ statusCode }: { statusCode: number }) => (tunnelStatus = statusCode));
+    // A proxy agent, ours or the editor's, replays a refused CONNECT as the answer, on a socket that leads nowhere.
+    const refusedTunnel = (socket: Socket) => to.url.protocol === 'https:' && !('encrypted' in socket);
     outgoing.on('socket', (socket) => {
-      // The editor's agent may sign in to the proxy after a 407, so only the socket tells whether it was refused.
-      if (tunnelStatus !== 200 && !('encrypted' in socket)) return fail(tunnelRefusal(tunnelStatus, to));
+      if (refusedTunnel(socket)) return;
       whenConnected(socket, () => {
         mayHaveArrived = true;
         clearTimeout(connecting);
       });
     });
     outgoing.on('response', (answer) => {
+      if (refusedTunnel(answer.socket)) return fail(tunnelRefusal(answer.statusCode ?? 0, to));
       clearTimeout(connecting);
       resolve({
         status: answer.statusCode ?? 0,

@@ -24,6 +24,8 @@ async function newAgent({ url, proxy }: Destination, ca: string | undefined): Pr
   return secure ? new https.Agent(POOLING) : new http.Agent(POOLING);
 }
 
+const inEditor = () => '__vscodeOriginal' in https;
+
 /** The editor may swap the agent for its own, so everything about TLS goes on the request. */
 function optionsOf(
   { method, headers, body, tls = {} }: HttpRequest,
@@ -46,7 +48,7 @@ function optionsOf(
   if (tls.serverName) options.servername = tls.serverName;
   if (tls.skipVerify) options.rejectUnauthorized = false;
   // Proxy agents, ours and the editor's, check an address's certificate against "localhost" instead.
-  if (isIP(hostOf(url)) && !tls.serverName && (proxy || '__vscodeOriginal' in https)) {
+  if (isIP(hostOf(url)) && !tls.serverName && (proxy || inEditor())) {
     options.checkServerIdentity = (_name, certificate) => checkServerIdentity(hostOf(url), certificate);
   }
   return options;
@@ -90,6 +92,8 @@ function learnRoute(
 export function createTransport(host: NetworkHost): Transport {
   const extraCas = trustedCas(host);
   const lanes = new Map<string, Lane>();
+  /** On Node 20, the editor's adding of the system's CAs loses NODE_EXTRA_CA_CERTS. These origins are given it by name. */
+  const needNamedCas = new Set<string>();
 
   function laneTo(to: Destination, ca: string | undefined): Lane {
     const key = `${to.url.origin} ${to.proxy?.href ?? ''}`;
@@ -103,7 +107,7 @@ export function createTransport(host: NetworkHost): Transport {
     const url = parseUrl(request.url);
     const { proxy, exempt } = routeOf(host, url, request.proxyUrl);
     const to = { url, proxy };
-    const lane = laneTo(to, await extraCas());
+    const lane = laneTo(to, await extraCas(needNamedCas.has(url.origin)));
     const agent = await lane.agent;
     request.signal?.throwIfAborted();
     if (request.newConnection) {
@@ -112,15 +116,22 @@ export function createTransport(host: NetworkHost): Transport {
     const options = { ...optionsOf(request, to, lane.ca), agent };
     // The editor knows neither a kubeconfig's proxy nor an exempt address range.
     const fixed = Boolean(request.proxyUrl) || (exempt && request.tls?.ca !== undefined);
-    const learnt = lane.editor === 'direct';
-    const outgoing = start(options, fixed || learnt, to);
+    const direct = exempt ? inEditor() && lane.editor !== 'needed' : lane.editor === 'direct';
+    const outgoing = start(options, fixed || direct, to);
     if (!proxy) learnRoute(lane, outgoing, options);
     try {
       return await exchange(outgoing, request, to);
     } catch (error) {
-      if (!learnt || !hasKind(error, 'unreachable')) throw error;
-      // Nothing has left yet, and the editor may know better: the network has changed, or its CAs are wanted.
-      lane.editor = error.code === CERTIFICATE_REJECTED ? 'needed' : 'unknown';
+      if (!hasKind(error, 'unreachable')) throw error;
+      // Nothing has left yet, so another way may be tried: the network has changed, or other CAs are wanted.
+      const rejected = error.code === CERTIFICATE_REJECTED;
+      if (direct && (rejected || !exempt)) lane.editor = rejected ? 'needed' : 'unknown';
+      else if (rejected && options.ca === undefined && inEditor() && host.env.NODE_EXTRA_CA_CERTS)
+        needNamedCas.add(url.origin);
+      else {
+        if (rejected) needNamedCas.delete(url.origin);
+        throw error;
+      }
       return send(request);
     }
   };

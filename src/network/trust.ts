@@ -17,12 +17,12 @@ async function bundle(files: string[], nodeExtra: string | undefined): Promise<s
   return [...tls.rootCertificates, ...(system ?? []), inherited, ...extra].join('\n');
 }
 
-/** Gives the CAs to trust as PEM, or undefined while the settings add none to the default ones. */
-export function trustedCas(host: NetworkHost): () => Promise<string | undefined> {
+/** Gives the CAs to trust as PEM. Unless `always`, that is undefined while the settings add none to the default ones. */
+export function trustedCas(host: NetworkHost): (always: boolean) => Promise<string | undefined> {
   let last: { files: string; pem: string } | undefined;
-  return async () => {
+  return async (always) => {
     const files = host.settings().extraCaFiles.filter(Boolean);
-    if (files.length === 0) return undefined;
+    if (files.length === 0 && !always) return undefined;
     if (last?.files !== files.join('\n')) {
       last = { files: files.join('\n'), pem: await bundle(files, host.env.NODE_EXTRA_CA_CERTS) };
     }
