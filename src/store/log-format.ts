@@ -1,7 +1,11 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z, type ZodType } from 'zod';
 
 /** Raised when a release writes what an earlier one could misread; the earlier one then leaves the file alone. */
 export const FORMAT_VERSION = 1;
+
+/** A long log is parsed in turns of about this many characters, so that it stalls no clock and no editor. */
+const CHARACTERS_PER_TURN = 200_000;
 
 export interface LogSchemas<Header, Event> {
   header: ZodType<Header>;
@@ -41,12 +45,17 @@ export function parseHeader<Header>(line: string, schema: ZodType<Header>): Head
 }
 
 /** `torn` says that the last line was cut short by a crash, or is still being written; it is left out. */
-export function parseLog<Header, Event>(text: string, schemas: LogSchemas<Header, Event>) {
+export async function parseLog<Header, Event>(text: string, schemas: LogSchemas<Header, Event>) {
   const [first = '', ...lines] = text.split('\n');
   const header = parseHeader(first, schemas.header);
   const events: Event[] = [];
   let torn = false;
+  let parsed = 0;
   for (const [index, line] of lines.entries()) {
+    if ((parsed += line.length) > CHARACTERS_PER_TURN) {
+      parsed = line.length;
+      await nextTurn();
+    }
     if (line.trim() === '') continue;
     const event = schemas.event.safeParse(parseJson(line));
     if (event.success) events.push(event.data);

@@ -74,7 +74,7 @@ class FileLogStore<Header extends { id: string }, Event> implements LogStore<Hea
     const path = this.pathOf(id);
     try {
       const bytes = await readFile(path);
-      const { header, events, torn } = parseLog(bytes.toString(), this.options);
+      const { header, events, torn } = await parseLog(bytes.toString(), this.options);
       if (torn)
         await open(path, 'r+').then((file) =>
           file.truncate(bytes.lastIndexOf(NEWLINE) + 1).finally(() => file.close()),
@@ -93,7 +93,7 @@ class FileLogStore<Header extends { id: string }, Event> implements LogStore<Hea
     try {
       // The lock is looked at first: a writer that finishes in between has by then written its last event.
       const held = await this.locks.isHeld(id);
-      const { header, events } = parseLog(await readFile(path, 'utf8'), this.options);
+      const { header, events } = await parseLog(await readFile(path, 'utf8'), this.options);
       return { header, events, live: held };
     } catch (error) {
       throw await this.unreadable(id, error);
