@@ -16,6 +16,16 @@ async function checkChosenContext(plan: Plan, { provider, calls, context }: Plan
   if (mismatch) plan.warnings.push(mismatch.message);
 }
 
+/** A misspelt name would show only when the timeout runs out. It may be right all the same, as for a first GPU pool. */
+function warnOfAbsentDaemonSets(plan: Plan, nodes: ClusterNode[]): void {
+  for (const name of plan.readiness.daemonSets) {
+    if (!nodes.some(({ readyDaemonSets }) => readyDaemonSets.includes(name)))
+      plan.warnings.push(
+        `No node has a Ready pod of the DaemonSet ${name}. Check its name, or no node will count as Ready.`,
+      );
+  }
+}
+
 /** A failed pool keeps a count that it never reached, so a scale starts from what exists. */
 async function startFromExisting(
   plan: Plan,
@@ -66,6 +76,7 @@ export async function planNodes(plan: Plan, planning: Planning, options: PlanOpt
   plan.nodesProblem = look.problem;
   const chosen = (plan.kube.context ?? plan.kube.kubeconfig) !== undefined;
   if (chosen && !look.problem) await checkChosenContext(plan, planning, look.nodes);
+  if (look.kube && !look.problem) warnOfAbsentDaemonSets(plan, look.nodes);
 
   const { pool } = context;
   if (!pool) return;

@@ -172,3 +172,10 @@ it("awaits the Node of a Flexible set's deleted VM after a restart", async () =>
   kill(sim);
   expectNodesTimed(sim, await resume(sim, id), 1);
 });
+
+it('warns beforehand of a DaemonSet that runs nowhere', async () => {
+  const sim = aksWith([{ name: 'work', count: 2 }], { daemonSets: ['kube-system/agent'] });
+  const readyWhen = ['daemonset:kube-system/agent', 'daemonset:kube-system/agnet'];
+  const { warnings } = await sim.run(sim.engine.plan(AKS, scale(3), { readyWhen }));
+  expect(warnings).toEqual([expect.stringContaining('kube-system/agnet')]);
+});
