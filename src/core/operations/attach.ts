@@ -11,7 +11,7 @@ import { exactly, type Span } from '../time/elapsed';
 import type { Goal, Intent } from '../timing/events';
 import { Zero } from '../timing/zero';
 import { goalOfScale, targetOf } from './desired-count';
-import { latestOperation } from './latest-operation';
+import { latestOperations } from './latest-operation';
 import { openNodes, runClocks } from './lifecycle';
 import { cloudOperationOf } from './lost-answer';
 import { lookAtNodes } from './node-look';
@@ -47,6 +47,18 @@ export interface ObservedChange extends Omit<Joining, 'afterBaseline'> {
   start: { at: Instant; age: Span; dated: boolean };
 }
 
+/** A pool can show its old image until the end. The node that turned Ready last then runs another. */
+function isBeingLeft(onImage: ClusterNode[], nodes: ClusterNode[]): boolean {
+  const turnedReady = ({ readyChangedAt }: ClusterNode) => Date.parse(readyChangedAt ?? '');
+  const [latest] = nodes.filter(({ ready }) => ready).sort((a, b) => turnedReady(b) - turnedReady(a));
+  const before = onImage.filter(({ ready }) => ready);
+  return (
+    latest !== undefined &&
+    before.length > 0 &&
+    before.every((node) => turnedReady(node) < turnedReady(latest))
+  );
+}
+
 /**
  * The newest version about, if any node lacks it; else the pool's image, if any node lacks that. Failing both, the
  * cloud has yet to show where this leads, and the nodes that it has not touched are the old ones.
@@ -58,11 +70,17 @@ function aimOf({ pool, nodes, start }: ObservedChange, provider: Provider, now: 
     { version, image: null },
     { version: null, image: pool.image },
   ].find((target) => nodes.some((node) => !provider.judge(node, target).onTarget));
-  if (shown) return { target: shown };
+  const awayFrom = (old: ClusterNode[]) => ({
+    target: null,
+    old: { version, image: pool.image, uids: old.map(({ uid }) => uid) },
+  });
+  if (shown) {
+    const onIt = nodes.filter((node) => provider.judge(node, shown).onTarget);
+    return shown.image !== null && isBeingLeft(onIt, nodes) ? awayFrom(onIt) : { target: shown };
+  }
   const since = new Zero(start.at, start.age).before(now);
   const untouched = nodes.filter((node) => !since.holds(node.createdAt) && !since.holds(node.readyChangedAt));
-  if (untouched.length === 0) return { target: { version, image: null } };
-  return { target: null, old: { version, image: pool.image, uids: untouched.map(({ uid }) => uid) } };
+  return untouched.length === 0 ? { target: { version, image: null } } : awayFrom(untouched);
 }
 
 function changeOf({ kind, pool, to }: ObservedChange, target: UpgradeTarget | null): Change {
@@ -84,10 +102,14 @@ function changeOf({ kind, pool, to }: ObservedChange, target: UpgradeTarget | nu
   }
 }
 
-function goalOf({ kind, pool, from, to }: ObservedChange): Goal {
+function goalOf({ kind, pool, from, to, nodes }: ObservedChange): Goal {
   if (kind === 'delete') return { type: 'at-most', expected: 0, poweredOnly: false, leaving: [] };
   if (kind === 'update' || to === null) return { type: 'none' };
-  return kind === 'upgrade' ? { type: 'upgraded', expected: to } : goalOfScale(from, to, pool);
+  if (kind !== 'upgrade') return goalOfScale(from, to, pool);
+  if (!pool.deallocates) return { type: 'upgraded', expected: to };
+  // Not every deallocated node says so. One that is only being reimaged will show that by coming back.
+  const excused = nodes.filter(({ ready }) => !ready).map(({ name }) => name);
+  return { type: 'upgraded', expected: to, excused };
 }
 
 /** Times a change that someone else is making. It only reads. */
@@ -174,7 +196,7 @@ export async function attach(
   const pool = findPool(await provider.pools(calls, cluster.ref), poolName, cluster);
   const listed = await listOperations(services, cluster.ref, pool.name, signal);
   const running = listed.find(({ operation }) => operation.status.state === 'running');
-  const latest = await latestOperation(operations, cluster.ref, pool.name);
+  const latest = (await latestOperations(operations, cluster.ref, pool.name))[0]?.record;
   if (
     latest?.outcome === 'running' &&
     latest.phase === 'timing' &&

@@ -54,7 +54,9 @@ export class DesiredCount {
     const followed = goalOfScale(intent.from, desired, pool);
 
     if (goal.type === 'upgraded') {
-      if (controlPlane === 'done') this.setGoal({ ...goal, expected: desired });
+      if (controlPlane !== 'done') return;
+      if (this.aimedAmiss(pool)) this.dropGoal('ended on another node image than it showed at first');
+      else this.setGoal({ ...goal, expected: desired });
     } else if (controlPlane === 'not-applicable') {
       // Replacements are awaited for as long as the count stands still.
       if (excusedBy(goal).length > 0 && desired === intent.from) return;
@@ -74,7 +76,18 @@ export class DesiredCount {
     const { intent, ledger, goal } = this.session.state;
     const working = [...ledger.nodes.values()].some((node) => !node.onTarget && node.waitingFor === null);
     if (!intent.old || goal?.type !== 'upgraded' || !working) return;
-    this.session.warn(`${intent.cloud} finished without replacing every node, so the nodes are not timed.`);
+    this.dropGoal('finished without replacing every node');
+  }
+
+  /** The image taken for the target of another's upgrade was the one that the pool was leaving. */
+  private aimedAmiss({ image }: Pool): boolean {
+    const { intent, state } = this.session;
+    const aim = intent.origin === 'poolwatch' ? null : intent.target?.image;
+    return !!aim && image !== null && image !== aim && readNodeClock(state).reading.state === 'running';
+  }
+
+  private dropGoal(because: string): void {
+    this.session.warn(`${this.session.intent.cloud} ${because}, so the nodes are not timed.`);
     this.setGoal({ type: 'none' });
   }
 

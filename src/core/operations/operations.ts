@@ -232,7 +232,8 @@ export class Operations {
     return { id, done };
   }
 
-  private async follow(id: string): Promise<Followed> {
+  /** What an operation's events add up to, whoever is writing them. */
+  async follow(id: string): Promise<Followed> {
     const active = this.active.get(id);
     if (active) return { state: active.session.state, live: true };
     const { header, events, live } = await this.services.journal.read(id);

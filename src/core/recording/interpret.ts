@@ -1,14 +1,19 @@
 import { countBefore, countsOf, kindOfFound, type ObservedChange } from '../operations/attach';
 import { targetOf } from '../operations/desired-count';
+import type { Journalled } from '../operations/latest-operation';
 import type { AgedOperation } from '../operations/operation-age';
 import type { OperationKind } from '../pools/change';
 import type { ClusterNode } from '../pools/node';
 import type { Pool } from '../pools/pool';
 import type { FoundOperation } from '../pools/provider';
 import type { Instant, Sighting } from '../time/clock';
-import { elapsed } from '../time/elapsed';
-import type { OperationRecord } from '../timing/record';
+import { elapsed, secondsBetween } from '../time/elapsed';
 import type { Direction } from './signs';
+
+/** A pool can show an operation's result this long after its end. */
+const LAG_SECONDS = 60;
+/** Nodes that an operation gave up on may come for this long, or for another of its timeouts if that is longer. */
+const STRAGGLER_SECONDS = 1800;
 
 /** A pool as it was when nothing unrecorded was happening to it. */
 export interface Quiet {
@@ -40,6 +45,12 @@ function visibleKind({ quiet, pool }: Evidence): OperationKind | undefined {
   return count === null || quiet.count === null || count === quiet.count ? undefined : 'scale';
 }
 
+/** Whether the pool is at rest and, its count aside, as it was. */
+export function isSteady(pool: Pool, before: Pool): boolean {
+  const same = (['version', 'image', 'configuration'] as const).every((key) => pool[key] === before[key]);
+  return same && pool.activity === 'settled';
+}
+
 export function showsChange(evidence: Evidence): boolean {
   const { pool, quiet } = evidence;
   const edited = pool?.configuration !== quiet.pool?.configuration;
@@ -49,11 +60,11 @@ export function showsChange(evidence: Evidence): boolean {
 
 /** Whether the journal's latest operation on the pool is the change that was seen, so that it is not recorded again. */
 export function explains(
-  latest: OperationRecord,
+  journalled: Journalled,
   found: FoundOperation | undefined,
   evidence: Evidence,
 ): boolean {
-  const { pool, quiet } = evidence;
+  const latest = journalled.record;
   if (found?.operationId != null && found.operationId === latest.operationId) return true;
   if (latest.outcome === 'running') {
     if (!found) return true;
@@ -62,10 +73,23 @@ export function explains(
       ? latest.controlPlane.state === 'running' || found.operationId === null
       : found.status.state !== 'running';
   }
-  const sameCounts =
-    [latest.from, latest.to].includes(quiet.count) && latest.to === (pool ? targetOf(pool) : 0);
-  // With the count at rest, a node that comes is a replacement, which is a change of its own.
-  return !found && latest.outcome === 'succeeded' && sameCounts && visibleKind(evidence) !== undefined;
+  return !found && isAftermath(journalled, evidence);
+}
+
+/** Whether what shows, with no new cloud operation, is the work of an operation that nobody is watching any more. */
+function isAftermath({ record, watchedUntil, timeoutSeconds }: Journalled, evidence: Evidence): boolean {
+  const { pool, quiet, readAt } = evidence;
+  const visible = visibleKind(evidence);
+  const unfinished = record.outcome !== 'succeeded' && record.nodes.state !== 'done';
+  const surging = unfinished && record.kind === 'upgrade' && pool?.activity !== 'settled';
+  if (record.to !== (pool ? targetOf(pool) : 0) && !surging) return false;
+  const stillArriving =
+    unfinished && secondsBetween(watchedUntil, readAt) <= Math.max(timeoutSeconds, STRAGGLER_SECONDS);
+  if (stillArriving && (visible === undefined || record.kind === 'upgrade')) return true;
+  if (visible !== undefined) return secondsBetween(watchedUntil, quiet.asOf) <= LAG_SECONDS;
+  // With the count at rest, a node that comes after the end is a replacement, which is a change of its own.
+  const sign = evidence.sign('up');
+  return sign !== undefined && secondsBetween(sign.since, watchedUntil) >= 0;
 }
 
 /** Zero is when the sign was seen. The change itself may be as old as our last look, which the bounds allow for. */

@@ -1,7 +1,7 @@
 import { hasKind, messageOf } from '../errors';
 import { observe, type WatchingOptions } from '../operations/attach';
 import { targetOf } from '../operations/desired-count';
-import { latestOperation } from '../operations/latest-operation';
+import { latestOperations } from '../operations/latest-operation';
 import { identityOf } from '../operations/lost-answer';
 import { listOperations, narrowAge, type AgedOperation } from '../operations/operation-age';
 import type { Operations, Running } from '../operations/operations';
@@ -18,7 +18,15 @@ import type { OperationRecord } from '../timing/record';
 import { Bell, pause } from '../time/waiting';
 
 import { ClaimMemory } from './claim-memory';
-import { explains, readOperation, readSigns, showsChange, type Evidence, type Quiet } from './interpret';
+import {
+  explains,
+  isSteady,
+  readOperation,
+  readSigns,
+  showsChange,
+  type Evidence,
+  type Quiet,
+} from './interpret';
 import type { NodeMemory } from './node-memory';
 import { Signs, type Direction } from './signs';
 
@@ -37,14 +45,32 @@ export interface RecorderParts {
   signal: AbortSignal;
 }
 
+/** The operation that accounts for whatever happens to a pool for now. */
+interface Timing {
+  id: string;
+  pool: Pool;
+  /** Signs that a scale cannot explain, since they point the other way: they begin the next change. */
+  against: Direction | undefined;
+  /** By count: when the pool was last read with it and otherwise steady. The next change is no older. */
+  steadyAt: Map<number | null, Instant>;
+}
+
+function directionAgainst({
+  kind,
+  from,
+  to,
+}: Pick<OperationRecord, 'kind' | 'from' | 'to'>): Direction | undefined {
+  if (kind !== 'scale' || from === null || to === null || from === to) return undefined;
+  return to > from ? 'down' : 'up';
+}
+
 /** Turns what others do to one provider's pools into operations, one at a time for each pool. */
 export class PoolRecorder {
   readonly health = new Map<string, Health['status']>();
   private readonly quiet = new Map<string, Quiet>();
   /** By pool: the cloud operation last recorded or found to be journalled already. */
   private readonly accounted = new Map<string, string>();
-  /** By pool: the operation that accounts for whatever happens to it for now. */
-  private readonly busy = new Map<string, string>();
+  private readonly busy = new Map<string, Timing>();
   private readonly signs = new Signs();
   private readonly bell = new Bell();
   private claims: ClaimMemory | undefined;
@@ -111,7 +137,9 @@ export class PoolRecorder {
   }
 
   private note(pool: string | null | undefined, direction: Direction, seen: Sighting): void {
-    if (pool == null || this.busy.has(pool) || !this.signs.note(pool, direction, seen)) return;
+    if (pool == null) return;
+    const timing = this.busy.get(pool);
+    if ((timing && timing.against !== direction) || !this.signs.note(pool, direction, seen)) return;
     this.signed = true;
     this.bell.ring();
   }
@@ -131,6 +159,8 @@ export class PoolRecorder {
     const readAt = services.clock.now();
     for (const [name, pool] of pools) {
       this.health.set(name, (await healthOf(services, pool)).status);
+      const timing = this.busy.get(name);
+      if (timing && isSteady(pool, timing.pool)) timing.steadyAt.set(targetOf(pool), asked);
       if (this.quiet.has(name)) continue;
       await provider.learnMembers?.(calls, cluster.ref, name);
       const { lastLook } = this;
@@ -143,7 +173,7 @@ export class PoolRecorder {
     }
     this.lastLook = asked;
     for (const { id, pool: name, to } of finished) {
-      if (name === null || this.busy.get(name) !== id) continue;
+      if (name === null || this.busy.get(name)?.id !== id) continue;
       this.settle(name, pools.get(name), this.quiet.get(name)?.asOf ?? asked, to);
       this.busy.delete(name);
     }
@@ -157,7 +187,7 @@ export class PoolRecorder {
 
   /** Once the cloud has finished, the pool can take another change, though the last one's nodes are still awaited. */
   private async finishedByCloud(): Promise<OperationRecord[]> {
-    const views = await Promise.all([...this.busy.values()].map((id) => this.parts.operations.view(id)));
+    const views = await Promise.all([...this.busy.values()].map(({ id }) => this.parts.operations.view(id)));
     return views
       .map(({ record }) => record)
       .filter(({ controlPlane }) => !['running', 'not-applicable'].includes(controlPlane.state));
@@ -200,10 +230,15 @@ export class PoolRecorder {
     const subject = pool ?? quiet.pool;
     if (!subject || !showsChange(evidence)) return this.settle(name, pool, asked);
 
-    const found = await this.newOperation(name, quiet);
+    const candidates = await this.newOperations(name, quiet);
+    const watched =
+      candidates.length > 1 ? await latestOperations(operations, cluster.ref, name, quiet.asOf) : [];
+    const isWatched = ({ operation: { operationId } }: AgedOperation) =>
+      operationId !== null && watched.some(({ record }) => record.operationId === operationId);
+    const found = candidates.find((one) => !isWatched(one)) ?? candidates.at(-1);
     const account = () => found && this.accounted.set(name, identityOf(found.operation));
     const journalled = async () => {
-      const latest = await latestOperation(operations, cluster.ref, name);
+      const [latest] = await latestOperations(operations, cluster.ref, name);
       return latest !== undefined && explains(latest, found?.operation, evidence);
     };
     const where = { ref: cluster.ref, pool: name, signal };
@@ -216,7 +251,10 @@ export class PoolRecorder {
     }
     const reading = aged ? readOperation(evidence, aged) : readSigns(evidence);
     if (!reading) return this.settle(name, pool, asked);
-    const earlier = () => this.parts.memory()?.since(reading.start.at, reading.start.age.high);
+    const { at, age, dated } = reading.start;
+    const since = (seconds: number) => this.parts.memory()?.since(at, seconds);
+    // A recording can have begun within the second or so by which the cloud's start is in doubt.
+    const earlier = () => since(age.high) ?? (dated ? since(age.low) : undefined);
     const running = await observe(
       operations,
       {
@@ -231,24 +269,30 @@ export class PoolRecorder {
       options,
     );
     account();
-    this.busy.set(name, running.id);
+    const timing: Timing = {
+      id: running.id,
+      pool: subject,
+      against: directionAgainst(reading),
+      steadyAt: new Map(),
+    };
+    this.busy.set(name, timing);
     this.signs.clear(name);
     this.parts.onOperation(running);
     void running.done.then((record) => {
-      this.signs.clear(name);
-      if (this.busy.get(name) !== running.id) return;
+      this.signs.clear(name, (this.busy.get(name) ?? timing).against);
+      if (this.busy.get(name) !== timing) return;
       const gone =
         record.kind === 'delete' &&
         record.controlPlane.state !== 'failed' &&
         record.controlPlane.state !== 'cancelled';
       const after = { ...subject, version: record.kubernetesVersion, image: record.nodeImage };
-      this.settle(name, gone ? undefined : after, asked, record.to);
+      this.settle(name, gone ? undefined : after, timing.steadyAt.get(record.to) ?? asked, record.to);
       this.busy.delete(name);
     });
   }
 
-  /** The cloud's operation behind a change: one that is running, or else began since the pool was last quiet. */
-  private async newOperation(name: string, quiet: Quiet): Promise<AgedOperation | undefined> {
+  /** The cloud's operations that are running or began since the pool was last quiet, oldest first. */
+  private async newOperations(name: string, quiet: Quiet): Promise<AgedOperation[]> {
     const { operations, cluster, signal } = this.parts;
     this.unlisted = undefined;
     const listed = await listOperations(operations.services, cluster.ref, name, signal).catch(
@@ -266,6 +310,6 @@ export class PoolRecorder {
         age.low <= elapsed(quiet.asOf, at).high &&
         age.best < (accounted?.age?.best ?? Infinity));
     const candidates = listed.filter((one) => one !== accounted && isNew(one));
-    return candidates.sort((a, b) => (b.age?.best ?? 0) - (a.age?.best ?? 0))[0];
+    return candidates.sort((a, b) => (b.age?.best ?? 0) - (a.age?.best ?? 0));
   }
 }

@@ -24,8 +24,8 @@ export class Signs {
     return undefined;
   }
 
-  clear(pool: string): void {
-    this.first.delete(`up ${pool}`);
-    this.first.delete(`down ${pool}`);
+  clear(pool: string, except?: Direction): void {
+    for (const direction of ['up', 'down'])
+      if (direction !== except) this.first.delete(`${direction} ${pool}`);
   }
 }

@@ -1,6 +1,6 @@
 import { kindOf } from '../pools/change';
 import { isoTime } from '../time/clock';
-import type { Span } from '../time/elapsed';
+import { exactly, type Span } from '../time/elapsed';
 import type { Intent, OperationEvent } from './events';
 import { excusedBy, expectedOf, meets } from './goal';
 import { findGoalMet } from './node-clock';
@@ -23,7 +23,9 @@ export function recordOf(state: OperationState, live = true): OperationRecord {
   const readyOverTime = readyOverTimeOf(state);
   const accepted = imported?.acceptedSeconds ?? state.acceptedSeconds;
   const timed = state.request === 'accepted' || state.request === 'in-flight';
-  const followsCount = intent.origin !== 'poolwatch' && excusedBy(state.goal).length === 0;
+  const replaces = state.goal?.type === 'ready' && excusedBy(state.goal).length > 0;
+  const followsCount = intent.origin !== 'poolwatch' && !replaces;
+  const to = followsCount ? (nodes.expected ?? intent.to) : intent.to;
   return {
     version: 1,
     id: intent.id,
@@ -51,8 +53,9 @@ export function recordOf(state: OperationState, live = true): OperationRecord {
     progress: outcome === 'running' ? state.progress : null,
     warnings: [...state.warnings, ...warnings, ...(state.interruption ? [state.interruption.message] : [])],
     request: intent.change,
-    from: intent.from,
-    to: followsCount ? (nodes.expected ?? intent.to) : intent.to,
+    // The count at which another's upgrade was found may have included its surge.
+    from: intent.change.action === 'upgrade' ? to : intent.from,
+    to,
     operationId: state.operation?.operationId ?? null,
     correlationId: state.operation?.correlationId ?? null,
     ...state.environment,
@@ -80,7 +83,9 @@ export function readNodeClock(state: OperationState): { reading: NodeClockReadin
   if (!goal || !state.zero) return only(blankReading('running'));
   if (ledger.atZero && meets(goal, ledger.atZero)) return only(blankReading('not-applicable'));
 
-  const { at, resumed, doubtful } = findGoalMet(goal, ledger.tallies, spanOf(state.controlPlane));
+  // With no control plane to wait for, a goal that is met is met for good.
+  const end = state.controlPlane.state === 'not-applicable' ? exactly(0) : spanOf(state.controlPlane);
+  const { at, resumed, doubtful } = findGoalMet(goal, ledger.tallies, end);
   const warnings = [];
   if (resumed)
     warnings.push(

@@ -12,6 +12,7 @@ export interface Counts {
   /** Among those that the goal names, as leaving or as excused. */
   named: number;
   namedReady: number;
+  namedOnTarget: number;
 }
 
 export const NO_NODES: Readonly<Counts> = {
@@ -21,6 +22,7 @@ export const NO_NODES: Readonly<Counts> = {
   outdated: 0,
   named: 0,
   namedReady: 0,
+  namedOnTarget: 0,
 };
 
 export function excusedBy(goal: Goal | null): string[] {
@@ -46,6 +48,7 @@ export function count(counts: Counts, node: NodeFact, named: ReadonlySet<string>
   if (!node.onTarget && !node.deallocated && (node.ready || !isNamed)) counts.outdated += sign;
   if (isNamed) counts.named += sign;
   if (isNamed && ready) counts.namedReady += sign;
+  if (isNamed && node.onTarget) counts.namedOnTarget += sign;
 }
 
 /** The goal's count, raised by each excused node that is Ready after all. */

@@ -27,10 +27,13 @@ export function findGoalMet(goal: Goal, tallies: readonly Tally[], controlPlaneE
   let met: GoalMet['at'] = null;
   let perhaps: (NonNullable<GoalMet['at']> & { likely: boolean }) | null = null;
   let resumed = false;
-  for (const tally of tallies) {
+  for (const [index, tally] of tallies.entries()) {
     const { low, best, high, live } = tally.moment;
     const afterEnd = controlPlaneEnd !== null && low >= controlPlaneEnd.high;
     if (met && afterEnd) break;
+    // An excused node that comes back upgraded was not deallocated after all, and was outdated until now.
+    if (goal.type === 'upgraded' && tally.namedOnTarget > (tallies[index - 1]?.namedOnTarget ?? 0))
+      met = null;
     if (meets(goal, tally)) {
       if (!met) met = { low, high, live, best: bestTime(goal, tally) };
       else if (tally.flapped && goal.type !== 'at-most')

@@ -49,6 +49,7 @@ export class OperationState {
   imported: EventOf<'imported'> | null = null;
   interruption: EventOf<'interrupted'> | null = null;
   end: EventOf<'ended'> | null = null;
+  lastEventAt: Instant;
 
   /** The latest attempt's request has left; it has not if its intent could not be saved. */
   private left = false;
@@ -58,6 +59,7 @@ export class OperationState {
   private attempt: { at: Instant; throttled: boolean } | null = null;
 
   constructor(readonly intent: Intent) {
+    this.lastEventAt = intent.at;
     this.environment = intent.environment;
     this.warnings = new Set(intent.warnings);
   }
@@ -68,6 +70,7 @@ export class OperationState {
   }
 
   apply(event: OperationEvent): void {
+    this.lastEventAt = event.at;
     switch (event.type) {
       case 'sending':
         this.knownOperations = event.known;

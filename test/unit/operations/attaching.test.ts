@@ -7,6 +7,7 @@ import {
   CLOUDS,
   expectBounded,
   kill,
+  recordOf,
   reportPools,
   resume,
   start,
@@ -108,4 +109,55 @@ it('times a node image upgrade that no node has finished yet', async () => {
   await start(sim, AKS, { action: 'upgrade', pool: 'work', image: true });
   await sim.advance(3);
   expectBothClocks(sim, await attached(sim, AKS));
+});
+
+describe('attaching to the upgrade of a pool that deallocates', () => {
+  const upgrade = { action: 'upgrade', pool: 'work', image: true };
+
+  it('leaves aside a deallocated node that does not say so', async () => {
+    const sim = aksWith([{ name: 'work', count: 3, deallocate: true }]);
+    asAnotherTool(sim);
+    await sim.perform(AKS, { action: 'scale', pool: 'work', count: 2 });
+    const { machines } = sim.sandbox.world.cluster('c').pool('work');
+    machines.find(({ state }) => state === 'deallocated').kubelet.goSilent();
+    await start(sim, AKS, upgrade);
+    await sim.advance(3);
+    expectBothClocks(sim, await attached(sim, AKS));
+  });
+
+  it('awaits the last old node, which is down for its reimage', async () => {
+    const sim = aksWith([{ name: 'work', count: 1, deallocate: true }]);
+    asAnotherTool(sim);
+    const [old] = sim.sandbox.world.cluster('c').pool('work').machines;
+    await start(sim, AKS, upgrade);
+    while (old.state !== 'reimaging') await sim.advance(1);
+    const record = await attached(sim, AKS);
+    expectBothClocks(sim, record);
+    expect(record.nodes.source).toBe('observed');
+  });
+});
+
+describe('attaching to an image upgrade whose pool shows the old image until the end', () => {
+  async function attachedWhen(reached) {
+    const sim = aksWith([{ name: 'work', count: 2 }]);
+    asAnotherTool(sim);
+    const { id } = await start(sim, AKS, { action: 'upgrade', pool: 'work', image: true });
+    const image = (await recordOf(sim, id)).nodeImage;
+    const engine = sim.newEngine();
+    await reportPools(sim, engine, AKS, ({ activity }) => activity === 'changing' && { image });
+    const { machines } = sim.sandbox.world.cluster('c').pool('work');
+    while (!reached(machines)) await sim.advance(1);
+    return { sim, record: await sim.run(attach(engine.operations, AKS, 'work').then(({ done }) => done)) };
+  }
+
+  it('times it when some nodes are done', async () => {
+    const { sim, record } = await attachedWhen(([first]) => first.state === 'reimaging');
+    expectBothClocks(sim, record);
+  });
+
+  it('does not fail it when the nodes cannot tell which image is the new one', async () => {
+    const { record } = await attachedWhen(([, last]) => last.state === 'reimaging');
+    expect(record).toMatchObject({ outcome: 'succeeded', nodes: { state: 'not-applicable' } });
+    expect(record.warnings.join()).toMatch(/another node image/);
+  });
 });

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { startRecording } from '../../../src/core/recording/recorder';
 import { SimClaim } from '../../../src/sandbox/karpenter/claim';
-import { expectBounded, KARPENTER, karpenterWith, scale, summary } from './support';
+import { expectBounded, KARPENTER, karpenterWith, recorded, scale, summary } from './support';
 
 it('records a dynamic pool whose nodes never register once, and says why it failed', async () => {
   const sim = karpenterWith([
@@ -50,4 +50,16 @@ it('times each node that surges into a static pool from its claim', async () => 
   expect(records.map(summary)).toEqual(['scale 2>2 succeeded', 'scale 2>2 succeeded']);
   for (const [index, { created, schedulable }] of replacements.entries())
     expectBounded(records[index].nodes, schedulable - created);
+});
+
+it('times a consolidation whose old node is cordoned the moment that the new one is Ready', async () => {
+  const sim = karpenterWith([{ name: 'work', nodes: 2, nodeLimit: 9 }]);
+  const { machines } = sim.sandbox.world.cluster('c').pool('work');
+  let growth;
+  const records = await recorded(sim, KARPENTER, async () => {
+    growth = sim.control.autoscale('c', 'work', 3);
+    await sim.run(machines[2].reaches('usable').then(() => sim.control.autoscale('c', 'work', 2)));
+  });
+  expect(records.map(summary)).toEqual(['scale 2>3 succeeded', 'scale 3>2 succeeded']);
+  expectBounded(records[0].nodes, growth.nodesMet - growth.started);
 });

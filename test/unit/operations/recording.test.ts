@@ -14,22 +14,13 @@ import {
   health,
   KARPENTER,
   karpenterWith,
+  recorded,
   scale,
   SETS,
   setsWith,
   start,
   summary,
 } from './support';
-
-/** Records the cluster from a process of its own while `happenings` runs. */
-async function recorded(sim, ref, happenings, options = { timeoutSeconds: 300 }) {
-  const recorder = sim.newEngine();
-  const recording = await sim.run(startRecording(recorder.operations, ref, options));
-  await sim.advance(15);
-  await happenings(recorder);
-  await sim.advance(60);
-  return sim.run(recording.stop({ wait: true }));
-}
 
 async function scaleInTurn(sim, counts) {
   for (const count of counts) {
@@ -252,4 +243,15 @@ it('says why it has nothing to record on an Autopilot cluster', async () => {
   const recording = await sim.run(startRecording(sim.engine.operations, 'gke:shop/europe-west4/c'));
   await sim.run(recording.stop({ wait: false }));
   expect(recording.warnings.join()).toMatch(/nothing to record.*Autopilot/);
+});
+
+it('times to the event a quick change that is made as soon as the recording has begun', async () => {
+  const delays = { remove: 0.5, deregister: 0.5, podStop: 0.1 };
+  const sim = aksWith([{ name: 'work', count: 2, behaviour: { delays } }], {}, { latency: 0.01 });
+  const recording = await sim.run(startRecording(sim.engine.operations, AKS));
+  sim.control.scale('c', 'work', 1);
+  await sim.advance(30);
+  const [record] = await sim.run(recording.stop({ wait: true }));
+  expect(record.nodes.source).toBe('observed');
+  expectTrue(sim, record);
 });

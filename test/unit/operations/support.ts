@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { healthOf } from '../../../src/core/pools/health';
+import { startRecording } from '../../../src/core/recording/recorder';
 import { AKS, aksWith, poolOf } from '../../contract/azure/support';
 import { simulate } from '../../support/simulation';
 
@@ -84,4 +85,14 @@ export async function reportPools(sim, engine, ref, distort) {
   const pools = provider.pools.bind(provider);
   provider.pools = async (...asked) => (await pools(...asked)).map((pool) => ({ ...pool, ...distort(pool) }));
   return provider;
+}
+
+/** Records the cluster from a process of its own while `happenings` runs. */
+export async function recorded(sim, ref, happenings, options = { timeoutSeconds: 300 }) {
+  const recorder = sim.newEngine();
+  const recording = await sim.run(startRecording(recorder.operations, ref, options));
+  await sim.advance(15);
+  await happenings(recorder);
+  await sim.advance(60);
+  return sim.run(recording.stop({ wait: true }));
 }
