@@ -50,10 +50,11 @@ export async function record(
     terminal.note(`${id}  ${titleOf((await operations.view(id)).record)}`);
     terminal.note(`${id}  ${verdictOf(await done)}`);
   };
-  const { kube, readyWhen, timeoutSeconds } = context.planOptions();
+  const { kube, readyWhen, requireNodes, timeoutSeconds } = context.planOptions();
   const recording = await startRecording(operations, ref, {
     kube,
     readyWhen,
+    requireNodes,
     timeoutSeconds,
     onOperation: (running) => void tell(running),
   });

@@ -128,3 +128,13 @@ it('records around a command, passing on its status and keeping its output out o
   expect(Object.keys(json.podWait)).toEqual(['healthy', 'other']);
   expect((await cli.run(['record', PROD, '--sandbox', '--', 'no-such-program'])).code).toBe(2);
 });
+
+it('does not run the command when it must record nodes that it cannot watch', async () => {
+  sandbox.control.inject({ type: 'forbidden', service: 'kubernetes', times: Infinity });
+  const command = ['--', process.execPath, '-p', '6 * 7 + " ran"'];
+  const { code, stdout, stderr } = await cli
+    .run(['record', PROD, '--sandbox', '--require-nodes', ...command])
+    .finally(() => sandbox.control.clearFaults());
+  expect([code, stdout]).toEqual([2, '']);
+  expect(stderr).toMatch(/nodes are required/);
+});
