@@ -9,6 +9,9 @@ import { performSteps, resumeSteps } from './progressive';
 import { Session, type StopReason } from './session';
 import { viewOf, type Followed, type OperationView } from './view';
 
+/** In node events. */
+const LONG_LOG = 200;
+
 /** An operation that this process is writing. */
 export interface Running {
   id: string;
@@ -42,6 +45,8 @@ function intentOf(plan: Plan, parent?: string): IntentFields {
 /** Starts, follows, resumes and cancels operations: the one door to them for the editor and the command line. */
 export class Operations {
   private readonly active = new Map<string, Running & { session: Session; steps: Followed[] }>();
+  /** Every view asks for an operation as it ends, and a long log is slow to read again. A finished one never changes. */
+  private lastLong: OperationState | undefined;
   private readonly listeners = new Set<(id: string) => void>();
 
   constructor(readonly services: Services) {}
@@ -224,6 +229,8 @@ export class Operations {
     const done = Promise.resolve().then(async () => {
       await conduct(session, () => work(session));
       this.active.delete(id);
+      if (session.state.finished && session.state.ledger.tallies.length >= LONG_LOG)
+        this.lastLong = session.state;
       this.announce(session.intent);
       return viewOf({ state: session.state, live: false }, steps, this.services.clock.now(), false).record;
     });
@@ -236,6 +243,7 @@ export class Operations {
   async follow(id: string): Promise<Followed> {
     const active = this.active.get(id);
     if (active) return { state: active.session.state, live: true };
+    if (this.lastLong?.intent.id === id) return { state: this.lastLong, live: false };
     const { header, events, live } = await this.services.journal.read(id);
     return { state: stateOf(header, events), live };
   }

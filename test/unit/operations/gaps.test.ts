@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { fold } from '../../../src/core/timing/fold';
 import { openOperationJournal } from '../../../src/store/operation-journal';
 import {
@@ -10,6 +10,7 @@ import {
   cloudWrites,
   expectBounded,
   kill,
+  recordOf,
   resume,
   scale,
   SETS,
@@ -128,3 +129,12 @@ it.each([0, 0.2, 0.4, 0.6, 0.8])(
     expect((await resume(sim, id)).outcome).toBe('succeeded');
   },
 );
+
+it('does not read a long log again to show the operation that has just ended', async () => {
+  const sim = work();
+  const record = await sim.perform(AKS, scale(100));
+  const read = vi.spyOn(sim.journal, 'read');
+  expect(await recordOf(sim, record.id)).toEqual(record);
+  expect(read).not.toHaveBeenCalled();
+  expect(await recordOf(sim, record.id, sim.newEngine())).toEqual(record);
+});
