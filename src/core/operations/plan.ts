@@ -89,6 +89,7 @@ export function describePlan(plan: Plan): { title: string; details: string[]; de
     );
   }
   if (leaving.length > 0) details.push(`Machines to delete: ${listOf(leaving.map(({ name }) => name))}`);
+  if (leaving.some(({ node }) => node !== null)) details.push('Their nodes are cordoned and drained first.');
   if (nodesProblem) details.push(`The nodes cannot be timed. ${nodesProblem.message}`);
   return {
     title: `${titleOf({ request: change, from, to, cluster: cluster.ref })}${change.pool === undefined ? '' : ` in ${cluster.name}`}`,

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { describePlan } from '../../../src/core/operations/plan';
 import {
   accepted,
   AKS,
@@ -130,6 +131,12 @@ describe('a scale-in', () => {
     await until(sim, running.id, () => sim.control.cordoned('k').length === 2);
     return running;
   }
+
+  it('is announced in the confirmation', async () => {
+    const sim = guarded();
+    const { details } = describePlan(await sim.run(sim.engine.plan(SETS, scale(1))));
+    expect(details).toContain('Their nodes are cordoned and drained first.');
+  });
 
   it('says what holds a drain up while it lasts, and no more once it is over', async () => {
     const sim = guarded();
