@@ -45,7 +45,8 @@ async function stallsDuring(probe, name, work) {
   });
 }
 
-const stallText = ({ wall, work }) => `${ms(wall)}; the host's own work, ${ms(work)} at a stretch`;
+const stallText = ({ wall, unqueued, work }) =>
+  `${ms(wall)}; less its wait for a core, ${ms(unqueued)}; the host's own work, ${ms(work)} at a stretch`;
 
 async function measure(editor, sandbox) {
   const probe = await editor.nextProbe();

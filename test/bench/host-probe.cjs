@@ -6,14 +6,13 @@ const { connect } = require('node:net');
 const { createInterface } = require('node:readline');
 const vscode = require('vscode');
 
-/** Linux counts how long the main thread has run, which tells its own work from its wait for a core. */
-function threadSeconds() {
-  return process.platform === 'linux'
-    ? Number(readFileSync('/proc/self/schedstat', 'utf8').split(' ')[0]) / 1e9
-    : NaN;
+/** Linux counts how long the main thread has run, and how long it has waited for a core. */
+function now() {
+  const counters = process.platform === 'linux' ? readFileSync('/proc/self/schedstat', 'utf8') : '';
+  const [work, queued] = counters ? counters.split(' ').map((nanoseconds) => nanoseconds / 1e9) : [NaN, NaN];
+  const wall = performance.now() / 1000;
+  return { wall, work, unqueued: wall - queued };
 }
-
-const now = () => ({ wall: performance.now() / 1000, work: threadSeconds() });
 
 let inspector;
 let stopWatching;
@@ -60,17 +59,17 @@ const ANSWERS = {
   },
 
   watchStalls() {
-    const longest = { wall: 0, work: 0 };
+    const longest = { wall: 0, work: 0, unqueued: 0 };
     let last = now();
     const ticker = setInterval(() => {
       const tick = now();
-      for (const key of ['wall', 'work']) longest[key] = Math.max(longest[key], tick[key] - last[key]);
+      for (const key of Object.keys(longest)) longest[key] = Math.max(longest[key], tick[key] - last[key]);
       last = tick;
     }, 1);
     stopWatching = () => (clearInterval(ticker), longest);
   },
 
-  /** The event loop's longest stall since `watchStalls`, and its longest run of work. */
+  /** The event loop's longest stall since `watchStalls`, the longest less its wait for a core, and its longest work. */
   stalls: () => stopWatching(),
 
   async startProfile() {
