@@ -7,6 +7,8 @@ declare function acquireVsCodeApi(): {
   setState(state: PageState): void;
 };
 
+const LONGEST_FRAME_MS = 50;
+
 const editor = acquireVsCodeApi();
 let state = editor.getState() ?? {};
 
@@ -23,15 +25,22 @@ export function send(message: FromPage): void {
   editor.postMessage(message);
 }
 
-export function connect(show: (content: PanelContent) => void): void {
+/** Work that begins as a frame ends has all the time until the next. A page that draws no frames does not wait long. */
+function afterNextFrame(): Promise<unknown> {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, LONGEST_FRAME_MS);
+  });
+}
+
+export function connect(show: (content: PanelContent, receivedAt: number) => void): void {
   window.addEventListener('message', ({ data }: MessageEvent<ToPage | undefined>) => {
     if (data?.type !== 'show') return;
     if (!state.target) save({ target: data.target });
-    try {
-      show(data.content);
-    } finally {
-      send({ type: 'drawn' });
-    }
+    const receivedAt = performance.now();
+    void afterNextFrame()
+      .then(() => show(data.content, receivedAt))
+      .finally(() => send({ type: 'drawn' }));
   });
   send({ type: 'ready' });
 }

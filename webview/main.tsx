@@ -35,9 +35,9 @@ function Panel({ content }: { content: PanelContent }) {
 const root = document.querySelector('main') ?? document.body;
 let drawn = false;
 
-connect((content) => {
+connect((content, receivedAt) => {
   render(
-    <ReceivedAt.Provider value={performance.now()}>
+    <ReceivedAt.Provider value={receivedAt}>
       <Panel content={content} />
     </ReceivedAt.Provider>,
     root,

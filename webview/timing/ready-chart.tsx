@@ -5,9 +5,8 @@ import { formatDuration } from '../../src/core/time/duration';
 import type { OperationRecord } from '../../src/core/timing/record';
 import { percent } from '../charts/axis';
 import { Caption, placed, Row, useAxis } from '../charts/chart';
+import { thinned, type Count } from './thinning';
 import type { Now } from './waterfall';
-
-type Count = OperationRecord['readyOverTime'][number];
 
 function inWords({ readyOverTime, lowestReady, controlPlane, cloud }: OperationRecord): string {
   const [first, last] = [readyOverTime[0], readyOverTime.at(-1)];
@@ -30,7 +29,7 @@ export function ReadyChart({ record, now }: { record: OperationRecord; now: Now 
   const top = Math.max(1, nodes.expected ?? 0, max(readyOverTime, ({ ready }) => ready) ?? 0);
   const y = scaleLinear([0, top], [100, 0]);
   const latest = readyOverTime.at(-1)?.ready ?? 0;
-  const points = [...readyOverTime, { seconds: axis.end, ready: latest }];
+  const points = [...thinned(readyOverTime, axis), { seconds: axis.end, ready: latest }];
   const filled = area<Count>()
     .curve(curveStepAfter)
     .x(({ seconds }) => axis.at(seconds))

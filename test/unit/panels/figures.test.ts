@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { liveAxis, sampleAxis } from '../../../webview/charts/axis';
+import { liveAxis, sampleAxis, timeAxis } from '../../../webview/charts/axis';
 import { formatBounds, stopwatchParts } from '../../../webview/format';
+import { thinned } from '../../../webview/timing/thinning';
 
 const seconds = fc.integer({ min: 0, max: 20 * 86_400_000 }).map((ms) => ms / 1000);
 const anyScale = fc.oneof(
@@ -59,4 +60,12 @@ describe('an axis', () => {
       SEEDED,
     );
   });
+});
+
+it('thins a crowded Ready line, but keeps its ends and a brief dip', () => {
+  const counts = Array.from({ length: 5000 }, (_, index) => ({ seconds: index / 500, ready: index }));
+  counts[2502].ready = 7;
+  const kept = thinned(counts, timeAxis(10));
+  expect(kept.length).toBeLessThan(410);
+  expect(kept).toEqual(expect.arrayContaining([counts[0], counts[2502], counts.at(-1)]));
 });
