@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type * as vscode from 'vscode';
 import { z } from 'zod';
 import type { ClusterRef, Scope } from '../core/pools/cluster';
@@ -28,23 +29,43 @@ const SHAPES = {
 type Name = keyof typeof SHAPES;
 type Value<N extends Name> = z.infer<(typeof SHAPES)[N]>;
 
+const ECHO_MS = 5000;
+const WRITE_ATTEMPTS = 3;
+
 export function linkKey(ref: ClusterRef, sandbox: boolean): string {
   return `${sandbox ? 'sandbox ' : ''}${ref.toLowerCase()}`;
 }
 
 /** The user's choices, shared by all windows. They hold no secret. */
 export class Preferences {
+  /** The editor echoes each write of the whole state back, and a late echo undoes the writes that followed it. */
+  private readonly written = new Map<string, { value: unknown; at: number }>();
+
   constructor(
     private readonly state: vscode.Memento,
     private readonly settings: () => Settings,
   ) {}
 
   get<N extends Name>(name: N): Value<N> {
-    return SHAPES[name].parse(this.state.get(this.keyOf(name))) as Value<N>;
+    const key = this.keyOf(name);
+    const { value } = this.recentWrites().get(key) ?? { value: this.state.get(key) };
+    return SHAPES[name].parse(value) as Value<N>;
   }
 
   async set<N extends Name>(name: N, value: Value<N>): Promise<void> {
-    await this.state.update(this.keyOf(name), value);
+    this.written.set(this.keyOf(name), { value, at: performance.now() });
+    for (let attempt = 0; attempt < WRITE_ATTEMPTS; attempt++) {
+      const unsaved = [...this.recentWrites()].filter(
+        ([key, write]) => !isDeepStrictEqual(this.state.get(key), write.value),
+      );
+      await Promise.all(unsaved.map(async ([key, write]) => this.state.update(key, write.value)));
+    }
+  }
+
+  /** Older ones are let go, so that another window's changes show. */
+  private recentWrites(): ReadonlyMap<string, { value: unknown }> {
+    for (const [key, { at }] of this.written) if (performance.now() - at > ECHO_MS) this.written.delete(key);
+    return this.written;
   }
 
   /** Another cloud or endpoint has other subscriptions and projects. */

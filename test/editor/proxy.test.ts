@@ -25,6 +25,12 @@ for (const component of ['editor', 'editor-oldest']) {
         await problem(new RegExp(`${cloud}: The proxy.* wants a user name and password`)).waitFor();
     }
 
+    async function untilBothAreListed() {
+      await problem('wants a user name').waitFor({ state: 'detached' });
+      for (const noun of ['Azure subscription', 'Google Cloud project'])
+        await editor.page.getByRole('treeitem', { name: noun }).first().waitFor();
+    }
+
     async function scale(cluster, pool, count) {
       await editor.command('Poolwatch: Scale Pool…');
       await editor.choose(cluster);
@@ -66,7 +72,7 @@ for (const component of ['editor', 'editor-oldest']) {
     it('takes Azure, Google and Kubernetes through the proxy once it is corrected, with no reload', async () => {
       const refused = await proxy.tunnels();
       await changeSettings(editor, { 'http.proxy': proxy.url });
-      await problem('wants a user name').waitFor({ state: 'detached' });
+      await untilBothAreListed();
       await scale('azure', 'web', 2);
       await scale('google', 'jobs', 2);
       expect(sandbox.log.counts.writes).toBe(2);
@@ -77,7 +83,7 @@ for (const component of ['editor', 'editor-oldest']) {
       await changeSettings(editor, { 'http.proxy': withoutPassword() });
       await untilBothAreRefused();
       await changeSettings(editor, { 'http.noProxy': ['127.0.0.0/8'] });
-      await problem('wants a user name').waitFor({ state: 'detached' });
+      await untilBothAreListed();
       await scale('azure', 'web', 3);
     });
   });
