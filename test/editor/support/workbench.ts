@@ -107,8 +107,16 @@ export async function openWorkbench(browser, url, { width = 1440, height = 900, 
       await entries.first().waitFor();
       return (await entries.allInnerTexts()).map((text) => text.trim()).filter(Boolean);
     },
+    /** Opens the submenu of the menu that is open, and returns its entries. */
+    async more() {
+      await menu.getByRole('menuitem', { name: 'More', exact: true }).hover();
+      const entries = menu.locator('.monaco-submenu').getByRole('menuitem');
+      await entries.first().waitFor();
+      return (await entries.allInnerTexts()).map((text) => text.trim()).filter(Boolean);
+    },
     async rightClick(row, entry) {
       const entries = await workbench.menuOf(row);
+      if (!entries.includes(entry) && entries.includes('More')) entries.push(...(await workbench.more()));
       if (!entries.includes(entry))
         throw new Error(`The menu has no "${entry}", only: ${entries.join(', ')}.`);
       const item = menu.getByRole('menuitem', { name: entry, exact: true });

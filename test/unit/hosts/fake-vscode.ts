@@ -87,6 +87,8 @@ export const window = {
     onDidChangeVisibility: disposable,
     onDidExpandElement: disposable,
     onDidCollapseElement: disposable,
+    onDidChangeSelection: disposable,
+    reveal: async () => {},
   }),
 };
 
