@@ -46,15 +46,21 @@ const SPOT_LABELS: Labels = {
 export const NO_POOL = '(none)';
 
 function firstOf(labels: Labels, keys: readonly string[]): string | null {
-  return keys.map((key) => labels[key]).find(Boolean) ?? null;
+  const key = keys.find((one) => labels[one]);
+  return key === undefined ? null : (labels[key] ?? null);
+}
+
+function annotatedPool(annotations: Labels): string | undefined {
+  return Object.entries(POOL_ANNOTATIONS).flatMap(([key, read]) =>
+    annotations[key] ? read(annotations[key]) : [],
+  )[0];
 }
 
 /** A node with no known pool label is in a pool named for its instance type. */
 export function poolName(labels: Labels, annotations: Labels): string {
-  const annotated = Object.entries(POOL_ANNOTATIONS).flatMap(([key, read]) =>
-    annotations[key] ? read(annotations[key]) : [],
+  return (
+    firstOf(labels, POOL_LABELS) ?? annotatedPool(annotations) ?? firstOf(labels, SIZE_LABELS) ?? NO_POOL
   );
-  return firstOf(labels, POOL_LABELS) ?? annotated[0] ?? firstOf(labels, SIZE_LABELS) ?? NO_POOL;
 }
 
 export const LABELLING: Labelling = {
