@@ -89,6 +89,22 @@ export function phaseAdvice(phase: PhaseSpan): string {
   return describe(phase).advice;
 }
 
+const MOMENTS: Record<Milestone, string> = {
+  pending: 'a pending pod',
+  requested: 'the request for a machine',
+  launched: "the machine's launch",
+  booted: "the machine's boot",
+  registered: "the node's registration",
+  ready: 'a Ready node',
+  schedulable: 'a usable node',
+  serving: 'a Ready pod',
+};
+
+/** "From the request for a machine to a Ready node" */
+export function spanWords({ from, to }: PhaseSpan): string {
+  return `From ${MOMENTS[from]} to ${MOMENTS[to]}`;
+}
+
 /** "registered → ready" */
 export function phaseLabel({ from, to }: PhaseSpan): string {
   return `${from} → ${to}`;

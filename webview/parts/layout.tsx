@@ -5,17 +5,19 @@ import { Icon, type Tone } from './icon';
 
 interface HeaderProps {
   title: string;
+  /** What the title shortens. */
+  hint?: string | undefined;
   sandbox: boolean;
   facts: ComponentChildren[];
   children?: ComponentChildren;
 }
 
 /** Its children are the panel's actions. */
-export function Header({ title, sandbox, facts, children }: HeaderProps) {
+export function Header({ title, hint, sandbox, facts, children }: HeaderProps) {
   return (
     <header>
       <div class="heading">
-        <h1>{title}</h1>
+        <h1 title={hint}>{title}</h1>
         {sandbox && (
           <span class="tag" title="Simulated: no real cloud was involved">
             <Icon name="beaker" />

@@ -10,6 +10,7 @@ import {
   unfinishedWords,
   wholeTime,
 } from '../../src/present/startup/sentences';
+import { inGroups } from '../../src/present/startup/view';
 import { Name } from '../charts/chart';
 import { useChoice } from '../host';
 import { Section, Table } from '../parts/layout';
@@ -29,38 +30,39 @@ interface PoolsProps extends Pick<StartupFigures, 'ranking' | 'settled'> {
 export function Pools({ pools, ranking, settled, chosen, onChoose }: PoolsProps) {
   const { shown, toggle } = useCapped('Pools', pools, FIRST_POOLS);
   const several = pools.length > 1;
+  const row = ({ name, nodes, bar, longest }: PoolsProps['pools'][number]) => (
+    <Stack
+      key={name}
+      bar={bar}
+      note={several && longest && <p class="muted">{settled ? longest : '\u00a0'}</p>}
+      chosen={several && name === chosen}
+      label={
+        several ? (
+          <button type="button" class="step" aria-pressed={name === chosen} onClick={() => onChoose(name)}>
+            <Name>{name}</Name>
+            <span class="count muted">{plural(nodes, 'node')}</span>
+          </button>
+        ) : (
+          <Name>{name}</Name>
+        )
+      }
+    />
+  );
   return (
     <Section
       title="A typical start"
-      aside={several && `${settled ? 'Slowest pool first' : 'The order may change'}. Choose one to see more.`}
+      aside={several && `${settled ? 'Slowest first' : 'The order may change'}. Choose a pool to see more.`}
     >
       <Stacks bars={shown.map(({ bar }) => bar)}>
-        {shown.map(({ name, nodes, bar, span }) => (
-          <Stack
-            key={name}
-            bar={bar}
-            note={span && <p class="muted">{span}</p>}
-            chosen={several && name === chosen}
-            label={
-              several ? (
-                <button
-                  type="button"
-                  class="step"
-                  aria-pressed={name === chosen}
-                  onClick={() => onChoose(name)}
-                >
-                  <Name>{name}</Name>
-                  <span class="count muted">{plural(nodes, 'node')}</span>
-                </button>
-              ) : (
-                <Name>{name}</Name>
-              )
-            }
-          />
-        ))}
+        {inGroups(shown).flatMap(([group, members]) => [
+          <h3 key={` ${group}`} class="span">
+            {group}
+          </h3>,
+          ...members.map(row),
+        ])}
       </Stacks>
       {toggle}
-      {ranking && <p class="muted">{ranking}</p>}
+      {ranking && <p class="footnote muted">{ranking}</p>}
     </Section>
   );
 }
@@ -133,7 +135,7 @@ export function Phases({ pool, caption, settled }: { pool: PoolStarts; caption: 
           })}
         </Table>
       )}
-      {others && <p class="muted">{others}</p>}
+      {others && <p class="footnote muted">{others}</p>}
     </Section>
   );
 }

@@ -1,5 +1,7 @@
+import { sum } from 'd3-array';
 import { useLayoutEffect } from 'preact/hooks';
 import type { Remedy, ReportFormat, StartupContent } from '../../src/editor/panels/startup-contract';
+import { plural } from '../../src/present/format';
 import { formatMoment } from '../format';
 import { send, useChoice } from '../host';
 import { Button, IconButton, Link } from '../parts/controls';
@@ -41,11 +43,16 @@ function Problem({ title, tone, message, remedies }: ProblemProps) {
   );
 }
 
-function factsOf({ target, asOf }: StartupContent) {
+function factsOf({ target, asOf, figures }: StartupContent) {
   if ('files' in target) return ['A kubectl dump', asOf && `Periods count back from ${formatMoment(asOf)}`];
   const { cluster, pool, sandbox, folder } = target;
+  const pools = figures?.pools ?? [];
+  const nodes = plural(
+    sum(pools, (one) => one.nodes),
+    'node',
+  );
   return [
-    cluster,
+    pools.length > 0 && (pool === undefined ? `${nodes} in ${plural(pools.length, 'pool')}` : nodes),
     folder !== undefined && `Recorded in ${folder}`,
     asOf && `Read ${formatMoment(asOf)}`,
     pool !== undefined && <Link target={{ view: 'startup', cluster, sandbox, folder }}>All pools</Link>,
@@ -72,7 +79,12 @@ export function StartupPanel({ content }: { content: StartupContent }) {
   const shown = query && figures;
   return (
     <div class="startup">
-      <Header title={title} sandbox={!dump && target.sandbox} facts={factsOf(content)}>
+      <Header
+        title={title}
+        hint={dump ? undefined : target.cluster}
+        sandbox={!dump && target.sandbox}
+        facts={factsOf(content)}
+      >
         {shown && reading === null && (
           <>
             <Button onClick={exports('html')}>Export HTML…</Button>

@@ -2,7 +2,7 @@ import { renderToString } from 'preact-render-to-string';
 import { Chart, Legend, stretchLane } from '../report/charts';
 import { DataTable, Section, TableSection, Warnings } from '../report/parts';
 import { STYLE } from '../report/style';
-import { barTime, type Bar, type StartupView } from '../../present/startup/view';
+import { barTime, inGroups, type Bar, type StartupView } from '../../present/startup/view';
 import { legendOf } from '../../present/timeline';
 
 function Bars({ title, bars }: { title: string; bars: Bar[] }) {
@@ -42,13 +42,16 @@ export function startupHtml(view: StartupView): string {
       <body>
         <main>
           <h1>{view.title}</h1>
+          {view.cluster !== null && <p class="note">{view.cluster}</p>}
           <p class="lead">{view.headline}</p>
           <p class="note">{view.coverage}</p>
           <Warnings warnings={view.warnings} />
           {view.overview.rows.length > 0 && (
             <TableSection title="Pools" table={view.overview} note={view.ranking ?? undefined} />
           )}
-          <ChartSection title="A typical start in each pool" bars={timed.map((pool) => pool.bar)} />
+          {inGroups(timed).map(([group, pools]) => (
+            <ChartSection title={`A typical start. ${group}`} bars={pools.map(({ bar }) => bar)} />
+          ))}
           {view.pools.map(({ name, caption, phases, explanations, trend }) => (
             <Section title={`${name}: ${caption}`}>
               {phases.rows.length > 0 && <DataTable table={phases} />}

@@ -13,6 +13,7 @@ function ofPool({ name, caption, phases, explanations, trend }: PoolView): (stri
 export function startupMarkdown(view: StartupView): string {
   const blocks = [
     `# ${text(view.title)}`,
+    view.cluster && text(view.cluster),
     text(view.headline),
     text(view.coverage),
     list(view.warnings),

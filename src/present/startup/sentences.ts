@@ -163,12 +163,12 @@ export function startupHeadline(result: LookBack): string {
     .join(' ');
 }
 
-/** Why the pools are not in the order of their totals. */
-export function rankingNote({ sharedSpan }: LookBack): string | null {
-  return (
-    sharedSpan &&
-    `The totals cover different spans, so pools of unlike spans are ranked on ${phaseLabel(sharedSpan)}, plus what their other phases take beyond an ordinary time.`
-  );
+/** Why the first pool is not the one with the largest total; null if it is. */
+export function rankingNote({ sharedSpan, pools }: LookBack): string | null {
+  const [first, ...others] = pools.filter((pool) => !isHeldUp(pool));
+  if (!sharedSpan || !first || !others.some(({ seconds }) => (seconds ?? 0) > (first.seconds ?? 0)))
+    return null;
+  return `Totals over unlike spans do not compare. ${first.name} is the slowest by its time from ${sharedSpan.from} to ${sharedSpan.to}, and by any other phase that is unusually long.`;
 }
 
 /** The phases that overlap the typical ones, and so cannot be added to them. */

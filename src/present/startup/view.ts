@@ -1,3 +1,4 @@
+import { greatest } from 'd3-array';
 import {
   overlap,
   samePhase,
@@ -6,8 +7,9 @@ import {
   type PhaseSummary,
 } from '../../core/measure/milestones';
 import type { LookBack, NodeStart, PodWait, PoolStarts, Waiting } from '../../core/observe/look-back/result';
-import { listOf, plural } from '../../core/text';
-import { phaseLabel, phaseWords } from '../phases';
+import { isHeldUp } from '../../core/observe/look-back/ranking';
+import { capitalized, groupBy, listOf, plural, shortName } from '../format';
+import { phaseLabel, phaseWords, spanWords } from '../phases';
 import { SANDBOX_NOTE, type Table } from '../tables';
 import { stacked, type Stretch, type StretchKind } from '../timeline';
 import {
@@ -44,8 +46,10 @@ export interface PoolView {
   /** "12 nodes, typically 2 min 5 s" */
   caption: string;
   bar: Bar;
-  /** What its total covers, where that differs between pools. */
-  span: string | null;
+  /** What its total covers. Only the totals of one group compare. */
+  group: string;
+  /** "Booting the machine: 3 min 5 s" */
+  longest: string | null;
   /** The typical ones, which add up. */
   phases: Table;
   /** How each row of `phases` is drawn. */
@@ -58,6 +62,8 @@ export interface PoolView {
 /** A look-back in words and bars, for the terminal, the panel and the exports. */
 export interface StartupView {
   title: string;
+  /** The cluster's whole reference, which the title shortens. */
+  cluster: string | null;
   headline: string;
   reading: string | null;
   /** A line for each pool; no rows with only one. */
@@ -122,17 +128,36 @@ function spanOf({ span, atLeast }: PoolStarts, { sharedSpan }: LookBack): string
   return sharedSpan && span && !atLeast ? phaseLabel(span) : null;
 }
 
+function groupOf(pool: PoolStarts): string {
+  if (pool.atLeast || isHeldUp(pool)) return 'With nodes that are still starting';
+  return pool.span ? spanWords(pool.span) : 'With no timed start';
+}
+
+function longestOf({ stretches, atLeast }: Bar): string | null {
+  const longest = greatest(stretches, ({ from, to }) => to - from);
+  if (!longest) return null;
+  const lasts = atLeast === true && longest === stretches.at(-1);
+  return `${capitalized(longest.words)}: ${timeTaken(longest.to - longest.from, lasts)}`;
+}
+
+/** Each group in one piece, where its slowest pool ranks. */
+export function inGroups<Pool extends Pick<PoolView, 'group'>>(pools: readonly Pool[]): [string, Pool[]][] {
+  return [...groupBy(pools, ({ group }) => group)];
+}
+
 function overviewOf(result: LookBack): Table {
   const shared = result.sharedSpan ? phaseLabel(result.sharedSpan) : 'Shared';
-  const rows = result.pools.map((pool) => [
-    pool.name,
-    pool.nodes,
-    pool.unfinished?.n ?? null,
-    pool.seconds === null ? null : timeTaken(pool.seconds, pool.atLeast),
-    spanOf(pool, result),
-    pool.slowest && phaseWords(pool.slowest),
-    timeOrNull(pool.sharedSeconds),
-  ]);
+  const rows = [...groupBy(result.pools, groupOf).values()]
+    .flat()
+    .map((pool) => [
+      pool.name,
+      pool.nodes,
+      pool.unfinished?.n ?? null,
+      pool.seconds === null ? null : timeTaken(pool.seconds, pool.atLeast),
+      spanOf(pool, result),
+      pool.slowest && phaseWords(pool.slowest),
+      timeOrNull(pool.sharedSeconds),
+    ]);
   return {
     columns: ['Pool', '>Nodes', '>Starting', '>Typical', 'Span', 'Longest phase', `>${shared}`],
     optional: ['Longest phase', shared],
@@ -148,7 +173,7 @@ function covering(phase: PhaseSummary, phases: readonly PhaseSummary[]): PhaseSu
   return parts[0]?.from === phase.from && parts.at(-1)?.to === phase.to ? parts : [];
 }
 
-function poolView(pool: PoolStarts, result: LookBack): PoolView {
+function poolView(pool: PoolStarts): PoolView {
   const { name, phases, trend } = pool;
   const typical = typicalPhases(phases);
   // Only recent nodes still have their events, so a trend keeps to the phases that the pool's bar has.
@@ -158,12 +183,14 @@ function poolView(pool: PoolStarts, result: LookBack): PoolView {
       typical.flatMap((phase) => covering(phase, own)),
     ),
   );
+  const bar = poolBar(pool);
   const drawn = bars.filter(({ stretches }) => stretches.length > 0);
   return {
     name,
     caption: poolCaption(pool),
-    bar: poolBar(pool),
-    span: spanOf(pool, result),
+    bar,
+    group: groupOf(pool),
+    longest: longestOf(bar),
     phases: {
       columns: ['Phase', 'Milestones', '>Nodes', '>Median', '>p90', '>Longest'],
       optional: ['Milestones', 'p90'],
@@ -247,12 +274,13 @@ export function startupView(result: LookBack, most: number): StartupView {
     ),
   ];
   return {
-    title: `Node start-up in ${result.cluster ?? 'a kubectl dump'}`,
+    title: `Node start-up in ${result.cluster === null ? 'a kubectl dump' : shortName(result.cluster)}`,
+    cluster: result.cluster,
     headline: startupHeadline(result),
     reading: stillReading(result),
     overview: overviewOf(result),
     ranking: rankingNote(result),
-    pools: result.pools.map((pool) => poolView(pool, result)),
+    pools: result.pools.map(poolView),
     waterfalls: slowest.map(nodeBar),
     listings: listings.filter(({ table }) => table.rows.length > 0),
     coverage: coverage(result),

@@ -117,7 +117,7 @@ describePanel('the Start-up panel', (open) => {
       /^In nocni, 1 node has not finished starting: it takes at least 15 min/,
     );
     expect(await textOf(section(page, 'A typical start'))).toMatch(
-      /nocni.*at least 15 min.*work.*pending → serving.*ranked on registered → ready/,
+      /still starting nocni.*at least 15 min.*From a pending pod to a Ready pod work.*From the node's registration to a Ready node system/,
     );
     await button(page.locator('#nodes'), 'stuck').press('Enter');
     expect(await textOf(page.getByRole('group', { name: 'The start of stuck' }))).toContain(

@@ -4,7 +4,7 @@ import { drawStartup } from '../../../src/cli/views/startup';
 import { startupHtml } from '../../../src/formats/startup/html';
 import { startupMarkdown } from '../../../src/formats/startup/markdown';
 import { startupHeadline } from '../../../src/present/startup/sentences';
-import { startupView } from '../../../src/present/startup/view';
+import { inGroups, startupView } from '../../../src/present/startup/view';
 import { claim, DAY, event, HOUR, known, lastNight, lookAt, node, pod, route, ZERO } from './objects';
 
 const clockAt = (seconds) => ({
@@ -112,7 +112,29 @@ describe('pools that know different spans', () => {
       /^In slowcni, the slowest pool, new nodes spend 70 s .* Check the network/,
     );
     for (const form of everyForm(result))
-      expect(form).toMatch(/pending → serving[^]*ranked on registered → ready/);
+      expect(form).toMatch(
+        /pending → serving[^]*slowcni is the slowest by its time from registered to ready/,
+      );
+  });
+
+  it('stand apart, so that no total is listed above a larger one of its own span', () => {
+    const mixed = lookAt([
+      node('a', { pool: 'slow', ready: 10 }),
+      waited('p', 'a', -600),
+      node('b', { pool: 'system', ready: 40 }),
+      node('c', { pool: 'quick', ready: 10 }),
+      waited('q', 'c', -55),
+    ]);
+    const { pools, overview, ranking } = startupView(mixed, 5);
+    expect(inGroups(pools).map(([group, own]) => [group, own.map(({ bar }) => bar.seconds)])).toEqual([
+      ['From a pending pod to a Ready pod', [618, 73]],
+      ["From the node's registration to a Ready node", [40]],
+    ]);
+    expect(overview.rows.map(([name]) => name)).toEqual(['slow', 'quick', 'system']);
+    expect([pools[0].longest, ranking]).toEqual([
+      'Waiting for a machine to be requested and to join: 10 min',
+      null,
+    ]);
   });
 
   it('keep the order of their totals where two know the same', () => {

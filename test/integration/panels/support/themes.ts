@@ -11,6 +11,7 @@ const COLOURS = {
   'button-secondaryHoverBackground': ['#cccccc', '#2b2b2b', null, null],
   'charts-blue': ['#0063d3', '#59a4f9', '#59a4f9', '#0063d3'],
   'charts-green': ['#388a34', '#89d185', '#89d185', '#374e06'],
+  'charts-purple': ['#652d90', '#b180d7', '#b180d7', '#652d90'],
   contrastActiveBorder: [null, null, '#f38518', '#006bbd'],
   contrastBorder: [null, null, '#6fc3df', '#0f4a85'],
   'editor-background': ['#ffffff', '#1f1f1f', '#000000', '#ffffff'],
