@@ -18,6 +18,13 @@ export interface LogWriter<Event> {
   close(state: 'finished' | 'unfinished'): Promise<void>;
 }
 
+/** What earlier readings made of finished logs. It is quickest when they are asked for in order. */
+export interface FoldCache<Fold> {
+  /** Calls `fold` only for a log that is new to it or has changed, and keeps the result if it is `final`. */
+  get(id: string, fold: () => Promise<{ value: Fold; final: boolean }>): Promise<Fold>;
+  save(): Promise<void>;
+}
+
 /** Append-only logs, shared among processes. Ids sort by time. Failures are of kind `storage`. */
 export interface LogStore<Header extends { id: string }, Event> {
   /** The header is on disk when this resolves. Rejects with kind `invalid` if the id is taken. */
@@ -36,6 +43,8 @@ export interface LogStore<Header extends { id: string }, Event> {
   remove(id: string): Promise<boolean>;
   /** Headers are read from disk once. A process that runs for weeks keeps no more than about this many. */
   keepAtMost?(headers: number): void;
+  /** For one long reading. */
+  foldCache?<Fold>(): FoldCache<Fold> | undefined;
   /** Tells of logs that another process has created or written to. Returns how to stop. */
   watch(listener: (id: string) => void): () => void;
 }

@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
-import { mkdir, readdir, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { readdirSync } from 'node:fs';
+import { mkdir, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { HEARTBEAT_SECONDS, isAlive, ownIdentity } from './process-identity';
@@ -27,7 +28,7 @@ export class Locks {
 
   async markers(onlyId?: string): Promise<Marker[]> {
     const markers = [];
-    for (const name of await readdir(this.folder).catch(unlessMissing([]))) {
+    for (const name of this.names()) {
       const [id = '', owner] = name.split('~');
       if (owner === undefined || (onlyId !== undefined && id !== onlyId)) continue;
       const file = join(this.folder, name);
@@ -35,6 +36,15 @@ export class Locks {
       if (stats) markers.push({ id, file, live: isAlive(owner, (Date.now() - stats.mtimeMs) / 1000) });
     }
     return markers;
+  }
+
+  /** Synchronous, since it is asked once for each log that is read. */
+  private names(): string[] {
+    try {
+      return readdirSync(this.folder);
+    } catch (error) {
+      return unlessMissing<string[]>([])(error);
+    }
   }
 
   async isHeld(id: string): Promise<boolean> {

@@ -3,10 +3,12 @@ import { mkdir, open, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { invalid, messageOf, PoolwatchError } from '../core/errors';
-import type { Log, LogStore, LogWriter } from '../core/journal';
+import type { FoldCache, Log, LogStore, LogWriter } from '../core/journal';
+import { FileFoldCache, forgetFolds } from './fold-cache';
 import { Locks, type Lock } from './locks';
 import { headerLine, parseHeader, parseLog, UnreadableLog, type LogSchemas } from './log-format';
 import { FileLogWriter } from './log-writer';
+import { readLogText } from './quick-read';
 import { setAside } from './set-aside';
 import { codeOf, storageError, unlessMissing } from './storage-error';
 
@@ -17,6 +19,8 @@ const NEWLINE = 10;
 
 export interface LogStoreOptions<Header, Event> extends LogSchemas<Header, Event> {
   folder: string;
+  /** Where the folds of finished logs are kept, if anywhere. */
+  cacheFolder?: string;
   /** Names, once each, the files that cannot be read. The user should see this. */
   log: (line: string) => void;
 }
@@ -94,7 +98,7 @@ class FileLogStore<Header extends { id: string }, Event> implements LogStore<Hea
     try {
       // The lock is looked at first: a writer that finishes in between has by then written its last event.
       const held = await this.locks.isHeld(id);
-      const { header, events } = await parseLog(await readFile(path, 'utf8'), this.options);
+      const { header, events } = await parseLog(await readLogText(path), this.options);
       return { header, events, live: held };
     } catch (error) {
       throw await this.unreadable(id, error);
@@ -135,12 +139,18 @@ class FileLogStore<Header extends { id: string }, Event> implements LogStore<Hea
     this.headersKept = headers;
   }
 
+  foldCache<Fold>(): FoldCache<Fold> | undefined {
+    const { cacheFolder: folder } = this.options;
+    return folder === undefined ? undefined : new FileFoldCache({ folder, pathOf: (id) => this.pathOf(id) });
+  }
+
   async remove(id: string): Promise<boolean> {
     const path = this.pathOf(id);
     const lock = (await this.locks.markers(id)).length > 0 ? null : await this.acquire(id);
     if (!lock) return false;
     try {
       await rm(path, { force: true });
+      if (this.options.cacheFolder !== undefined) await forgetFolds(this.options.cacheFolder, id);
     } catch (error) {
       throw storageError(error, path);
     } finally {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { z, type ZodType } from 'zod';
+import { version } from '../../package.json';
 import type { OperationJournal } from '../core/journal';
 import type { Intent, OperationEvent } from '../core/measure/events';
 import { BASES } from '../core/measure/forecast';
@@ -229,5 +230,10 @@ const event: ZodType<OperationEvent> = z.discriminatedUnion('type', [
 export const OPERATION_SCHEMAS = { header: intent, event };
 
 export function openOperationJournal(home: string, warn: (line: string) => void): OperationJournal {
-  return openLogStore({ folder: join(home, 'operations'), ...OPERATION_SCHEMAS, log: warn });
+  return openLogStore({
+    folder: join(home, 'operations'),
+    cacheFolder: join(home, 'index', 'records', version),
+    ...OPERATION_SCHEMAS,
+    log: warn,
+  });
 }

@@ -23,14 +23,15 @@ async function timed(home, limit, repeats) {
 
 async function measure(count, { header, events }) {
   const home = mkdtempSync(join(tmpdir(), 'poolwatch-bench-'));
-  mkdirSync(join(home, 'operations'));
+  mkdirSync(join(home, 'operations', 'unfinished'), { recursive: true });
   const lines = events.map((event) => `${JSON.stringify(event)}\n`).join('');
   for (let index = 0; index < count; index++) {
     const id = `20260105-100000-${String(index).padStart(7, '0')}`;
     writeFileSync(join(home, 'operations', `${id}.ndjson`), headerLine({ ...header, id }) + lines);
   }
   try {
-    return { page: await timed(home, PAGE, 5), whole: await timed(home, Infinity, 1) };
+    const [page, first] = [await timed(home, PAGE, 5), await timed(home, Infinity, 1)];
+    return { page, first, again: await timed(home, Infinity, 3) };
   } finally {
     rmSync(home, { recursive: true });
   }
@@ -46,7 +47,7 @@ export async function run() {
   });
   const log = await sim.journal.read(id);
   const [large, small] = [await measure(10_000, log), await measure(1000, log)];
-  const growth = large.whole / small.whole;
+  const growth = large.first / small.first;
   return [
     {
       what: `10,000 operations: the first page of ${PAGE}`,
@@ -55,9 +56,15 @@ export async function run() {
       met: large.page < 0.2,
     },
     {
-      what: '10,000 operations: reading all of them',
+      what: '10,000 operations: all of them',
+      target: 'under 2 s',
+      measured: ms(large.again),
+      met: large.again < 2,
+    },
+    {
+      what: '10,000 operations: all of them for the first time, which fills the cache',
       target: 'linear from 1,000 (at most 12 times)',
-      measured: `${ms(large.whole)}, ${growth.toFixed(1)} times the ${ms(small.whole)} of 1,000`,
+      measured: `${ms(large.first)}, ${growth.toFixed(1)} times the ${ms(small.first)} of 1,000`,
       met: growth <= 12,
     },
   ];

@@ -208,7 +208,7 @@ export class NodeLedger {
   }
 
   private tally(moment: Moment, arrivals: number[], flapped: boolean): void {
-    this.tallies.push({ ...this.counts, moment, arrivals: arrivals.sort((a, b) => a - b), flapped });
+    this.tallies.push({ moment, arrivals: arrivals.sort((a, b) => a - b), flapped, ...this.counts });
   }
 
   private add(fact: NodeFact): NodeFact {

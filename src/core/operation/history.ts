@@ -45,20 +45,35 @@ function matches(
   );
 }
 
+/** From this many, folding each log again takes longer than reading the cache of their days. */
+const LONG_PAGE = 500;
+
 /** Folds only the operations on the page. Steps appear within their progressive scale. */
 export async function readHistory(
   operations: Operations,
   filter: HistoryFilter = {},
   { limit = Infinity, before }: { limit?: number; before?: string } = {},
 ): Promise<HistoryPage> {
-  const { services } = operations;
+  const { journal } = operations.services;
+  const cache = limit >= LONG_PAGE ? journal.foldCache?.<OperationRecord>() : undefined;
+  const fold = async (id: string) => {
+    const { record, resumable } = await operations.view(id);
+    // A stepped scale's record depends on other logs than its own.
+    return { value: record, final: record.outcome !== 'running' && !resumable && !record.plannedSteps };
+  };
   const records: OperationRecord[] = [];
-  for await (const intent of services.journal.headers({ before })) {
-    if (!matches(intent, filter)) continue;
-    if (records.length >= limit) return { operations: records, next: records.at(-1)?.id ?? null };
-    // The store has already named a log that cannot be read, and one such must not hide the rest.
-    const view = await operations.view(intent.id).catch(() => undefined);
-    if (view) records.push(view.record);
+  try {
+    for await (const intent of journal.headers({ before })) {
+      if (!matches(intent, filter)) continue;
+      if (records.length >= limit) return { operations: records, next: records.at(-1)?.id ?? null };
+      const { id } = intent;
+      const reading = cache?.get(id, () => fold(id)) ?? fold(id).then(({ value }) => value);
+      // The store has already named a log that cannot be read, and one such must not hide the rest.
+      const record = await reading.catch(() => undefined);
+      if (record) records.push(record);
+    }
+    return { operations: records, next: null };
+  } finally {
+    await cache?.save();
   }
-  return { operations: records, next: null };
 }
