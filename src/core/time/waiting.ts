@@ -32,6 +32,38 @@ export class Signal {
   }
 }
 
+/**
+ * A Signal for one waiter who is woken far more often than it times out. It keeps its timer from one wait to the
+ * next, so a wait may end early.
+ */
+export class WakeUp {
+  private wake: (() => void) | undefined;
+  private timer: { due: number; stop: AbortController } | undefined;
+
+  constructor(private readonly clock: Clock) {}
+
+  readonly notify = (): void => this.wake?.();
+
+  /** Resolves at the next notification, and at the latest when the monotonic clock shows `due`. */
+  until(due: number): Promise<void> {
+    if (!this.timer || this.timer.due > due + 0.001) {
+      this.cancel();
+      const timer = (this.timer = { due, stop: new AbortController() });
+      void pause(this.clock, due - this.clock.now().mono, timer.stop.signal).then(() => {
+        if (this.timer !== timer) return;
+        this.timer = undefined;
+        this.notify();
+      });
+    }
+    return new Promise((resolve) => (this.wake = resolve));
+  }
+
+  cancel(): void {
+    this.timer?.stop.abort('cancelled');
+    this.timer = undefined;
+  }
+}
+
 /** A sleep that an abort cuts short without an error. */
 export async function pause(clock: Clock, seconds: number, signal: AbortSignal): Promise<void> {
   try {

@@ -1,7 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { Instant } from '../../core/time/clock';
 import { secondsBetween } from '../../core/time/elapsed';
-import type { Signal } from '../../core/time/waiting';
+import type { WakeUp } from '../../core/time/waiting';
 import type { KubeApi, KubeRequest, OpenStream } from '../api';
 import type { StallDetector } from './stalls';
 
@@ -19,7 +19,7 @@ export interface StreamContext {
   api: KubeApi;
   stalls: StallDetector;
   /** Rung at each arrival and failure. */
-  wakeUp: Signal;
+  wakeUp: WakeUp;
 }
 
 /** One watch request. It reads ahead, so that each arrival has its true time whenever it is taken. */

@@ -3,7 +3,7 @@ import { PoolwatchError } from '../../core/errors';
 import type { Changes } from '../../core/pools/kubernetes';
 import type { Instant, Sighting } from '../../core/time/clock';
 import { secondsBetween } from '../../core/time/elapsed';
-import { Signal } from '../../core/time/waiting';
+import { onAbort, WakeUp } from '../../core/time/waiting';
 import type { KubeApi } from '../api';
 import { parseJson, readAs, statusError } from '../status';
 import { EventStream, LEAST_ALLOWANCE, type Arrival } from './event-stream';
@@ -24,7 +24,7 @@ const SHORTEST_STREAM_SECONDS = 1;
 
 const eventSchema = z.object({
   type: z.enum(['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK', 'ERROR']),
-  object: z.looseObject({ metadata: z.looseObject({ resourceVersion: z.string().optional() }).optional() }),
+  object: z.object({ metadata: z.object({ resourceVersion: z.string().optional() }).optional() }),
 });
 
 export interface ReflectorHandlers<T> {
@@ -48,7 +48,7 @@ function later({ process, mono, wall, uptime }: Instant, seconds: number): Insta
 /** Keeps a store current, and knows of each change how long ago it may have happened. */
 export class Reflector<T> {
   readonly probe: VersionProbe;
-  private readonly wakeUp = new Signal();
+  private readonly wakeUp: WakeUp;
   private version = '';
   /** Whatever happened more than `allowance` before this instant has been delivered. Only a proof moves it. */
   private knownAsOf: Instant;
@@ -67,6 +67,7 @@ export class Reflector<T> {
     private readonly handlers: ReflectorHandlers<T>,
   ) {
     this.knownAsOf = this.presumedAsOf = api.clock.now();
+    this.wakeUp = new WakeUp(api.clock);
     this.probe = new VersionProbe(api, store.resource.path);
   }
 
@@ -85,6 +86,16 @@ export class Reflector<T> {
 
   /** Watches from the last list on, one request after another, until there is a gap or the signal aborts. */
   async watch(signal: AbortSignal): Promise<never> {
+    const stopListening = onAbort(signal, this.wakeUp.notify);
+    try {
+      return await this.renewStreams(signal);
+    } finally {
+      stopListening();
+      this.wakeUp.cancel();
+    }
+  }
+
+  private async renewStreams(signal: AbortSignal): Promise<never> {
     const opening = this.open(signal, false);
     const wanted = () => this.handlers.precise() && !this.store.resource.unbounded;
     void this.probe.run(wanted, () => this.version, signal);
@@ -163,11 +174,12 @@ export class Reflector<T> {
     const { clock } = this.api;
     for (;;) {
       // After a stall, the gap must be found before its backlog is taken for live or its silence for a fault.
-      this.stalls.earliest(clock.now());
+      const now = clock.now();
+      this.stalls.earliest(now);
       signal.throwIfAborted();
       const doubt = this.secondsInDoubt(stream);
       if (doubt > 0.001) {
-        await this.wakeUp.wait(clock, doubt, signal);
+        await this.wakeUp.until(now.mono + doubt);
         continue;
       }
       const arrival = stream.arrivals.shift();
@@ -175,7 +187,7 @@ export class Reflector<T> {
       if (arrival) this.deliver(stream, arrival, versions);
       else if (stream.failure) throw stream.failure.error;
       else if (secondsLeft() < 0.001) return false;
-      else await this.wakeUp.wait(clock, secondsLeft(), signal);
+      else await this.wakeUp.until(now.mono + secondsLeft());
     }
   }
 
@@ -189,8 +201,16 @@ export class Reflector<T> {
   private eventsOf(lines: string[]) {
     return lines
       .filter((line) => line.trim() !== '')
-      .map((line) => readAs(eventSchema, parseJson(line), this.store.resource.path))
-      .map((event) => ({ ...event, version: event.object.metadata?.resourceVersion ?? '' }));
+      .map((line) => {
+        const event = parseJson(line);
+        const { type, object } = readAs(eventSchema, event, this.store.resource.path);
+        // The object is passed on as it came, since a copy of all its fields would cost more than its parsing.
+        return {
+          type,
+          object: (event as { object: unknown }).object,
+          version: object.metadata?.resourceVersion ?? '',
+        };
+      });
   }
 
   private deliver(
