@@ -1,10 +1,11 @@
-import { hasKind, messageOf, PoolwatchError, problemOf, type Problem } from '../errors';
+import { hasKind, messageOf, PoolwatchError, type Problem } from '../errors';
 import type { WatchingOptions } from './observed-change';
 import { lookAtOwnNodes } from '../pools/node-snapshot';
 import { podStarts } from '../operation/dated-starts';
 import type { Operations, Running } from '../operation/operations';
 import type { Cluster, ClusterRef } from '../pools/cluster';
 import type { ClusterPod, KubeCluster, Subscription } from '../pools/kubernetes';
+import type { ClusterNode } from '../pools/node';
 import { readinessRules } from '../pools/readiness';
 import type { OperationRecord } from '../measure/record';
 import { NodeMemory } from './node-memory';
@@ -76,7 +77,7 @@ export class Recording {
     if (problem) {
       const warning = `The nodes cannot be watched, so only the cloud's side is recorded until they can. ${problem.message}`;
       this.warn(warning);
-      void this.keepJoining(cluster, observer);
+      void this.retry(REJOIN_SECONDS, async () => !(await this.joinKubernetes(cluster, observer)));
     }
     await observer.start();
     if (cluster.readOnly !== null && this.observers.every(({ health }) => health.size === 0))
@@ -163,18 +164,6 @@ export class Recording {
     return null;
   }
 
-  private async keepJoining(cluster: Cluster, observer: Observer): Promise<void> {
-    const { signal } = this.stopping;
-    for (
-      let problem: unknown = true;
-      problem;
-      problem = await this.joinKubernetes(cluster, observer).catch(problemOf)
-    ) {
-      await pause(this.operations.services.clock, REJOIN_SECONDS, signal);
-      if (signal.aborted) return;
-    }
-  }
-
   private async addObserver(ref: ClusterRef): Promise<{ cluster: Cluster; observer: Observer }> {
     const { operations, options } = this;
     const provider = await operations.services.provider(ref);
@@ -250,20 +239,24 @@ export class Recording {
     );
     this.keep(nodes);
     this.memory = new NodeMemory(nodes.items(), this.operations.services.clock.now());
-    await this.optional('Pod waits', async () => {
-      if (unattended) {
-        const listener = { ...this.podWatch.listener(), changes: () => undefined };
-        this.unplacedPods = await kube.watchPods(listener, { precise: false, unplaced: true, signal });
-        return this.keep(this.unplacedPods);
-      }
-      const pods = await kube.watchPods(
-        { changes: (changes) => this.podWaits.podsChanged(changes) },
-        { precise: true, signal },
-      );
-      this.keep(pods);
-      this.podWaits.begin(nodes.items(), pods.items());
-      this.watchesPods = true;
-    });
+    await this.optional('Pod waits', () => (unattended ? this.countPods(kube) : this.timePods(kube, nodes)));
+  }
+
+  private async countPods(kube: KubeCluster): Promise<void> {
+    const listener = { ...this.podWatch.listener(), changes: () => undefined };
+    const { signal } = this.options;
+    this.unplacedPods = await kube.watchPods(listener, { precise: false, unplaced: true, signal });
+    this.keep(this.unplacedPods);
+  }
+
+  private async timePods(kube: KubeCluster, nodes: Subscription<ClusterNode>): Promise<void> {
+    const pods = await kube.watchPods(
+      { changes: (changes) => this.podWaits.podsChanged(changes) },
+      { precise: true, signal: this.options.signal },
+    );
+    this.keep(pods);
+    this.podWaits.begin(nodes.items(), pods.items());
+    this.watchesPods = true;
   }
 
   private warn(warning: string): void {
@@ -283,24 +276,17 @@ export class Recording {
     } catch (error) {
       if (!(error instanceof PoolwatchError)) throw error;
       this.warn(`${what} cannot be recorded. ${messageOf(error)}`);
-      if (again && this.options.unattended && !hasKind(error, 'not-found')) void this.keepTrying(work);
+      // Unattended, nobody is there to start it anew once the outage is over or the right is given.
+      if (again && this.options.unattended && !hasKind(error, 'not-found'))
+        void this.retry(RETRY_SECONDS, () => work().then(() => true));
     }
   }
 
-  /** Nobody is there to start it anew once the outage is over or the right is given. */
-  private async keepTrying(work: () => Promise<unknown>): Promise<void> {
+  /** Tries after each pause, until an attempt resolves to true or the recording stops. */
+  private async retry(seconds: number, attempt: () => Promise<boolean>): Promise<void> {
     const { signal } = this.stopping;
-    for (
-      let done = false;
-      !done;
-      done = await work().then(
-        () => true,
-        () => false,
-      )
-    ) {
-      await pause(this.operations.services.clock, RETRY_SECONDS, signal);
-      if (signal.aborted) return;
-    }
+    do await pause(this.operations.services.clock, seconds, signal);
+    while (!signal.aborted && !(await attempt().catch(() => false)));
   }
 }
 
