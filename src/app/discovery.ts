@@ -26,6 +26,8 @@ export interface DiscoveryProblem extends Problem {
   scope: Scope | null;
   /** A `note` is a provider that nobody is signed in to; what is `denied` will be so next time too. */
   severity: 'note' | 'denied' | 'failure';
+  /** What was thrown. Absent where only a part did not answer. */
+  error?: unknown;
 }
 
 export interface FoundCluster extends Cluster {
@@ -43,8 +45,8 @@ const SCOPES_AT_ONCE = 8;
 
 function problemAt(provider: ProviderId, scope: Scope | null, error: unknown): DiscoveryProblem {
   const lasting = hasKind(error, 'forbidden', 'not-found', 'refused') ? 'denied' : 'failure';
-  const severity = scope === null && hasKind(error, 'sign-in') ? 'note' : lasting;
-  return { provider, scope, severity, ...problemOf(error) };
+  const signIn = scope === null && hasKind(error, 'sign-in') && (error.signedOut ? 'note' : 'denied');
+  return { provider, scope, severity: signIn || lasting, ...problemOf(error), error };
 }
 
 /** Every provider's subscriptions, projects and kubeconfigs. Each provider fails alone. */

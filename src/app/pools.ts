@@ -15,6 +15,7 @@ import {
 } from '../core/pools/overview';
 import type { Pool } from '../core/pools/pool';
 import type { Services } from '../core/services';
+import { listOf } from '../core/text';
 import type { Engine } from './engine';
 import { NESTED_POOLS } from './providers';
 import { nameCluster, type TimingOptions, type User } from './user';
@@ -94,6 +95,11 @@ export async function readPools(
         return overviewOf({ ...known, nodes }, provider, services.settings().startupTaints);
       },
     );
+    const unlisted = pools.filter(({ machinesProblem }) => machinesProblem !== null);
+    if (unlisted[0])
+      user.warn(
+        `The machines of ${listOf(unlisted.map((pool) => pool.name))} are unknown. ${unlisted[0].machinesProblem}`,
+      );
     const readOnly = services.readOnly(cluster.ref) ?? cluster.readOnly;
     return { pools, cluster: cluster.ref, readOnly, sandbox: services.sandbox !== null };
   });

@@ -25,6 +25,12 @@ export interface ErrorDetails {
   /** The service's own code where it gave one. */
   code?: string;
   retryAfterSeconds?: number;
+  /** The remedy alone, where only the thrower knows it, such as which credential to renew. */
+  fix?: string;
+  /** For `sign-in`: no credential is set up at all, as against one that is rejected or gives no token. */
+  signedOut?: boolean;
+  /** For `sign-in`: signing in to the host's own account would mend it. */
+  hostCanSignIn?: boolean;
   cause?: unknown;
 }
 
@@ -33,6 +39,9 @@ export class PoolwatchError extends Error {
   override readonly name = 'PoolwatchError';
   readonly code: string;
   readonly retryAfterSeconds: number | undefined;
+  readonly fix: string | undefined;
+  readonly signedOut: boolean;
+  readonly hostCanSignIn: boolean;
 
   constructor(
     readonly kind: ErrorKind,
@@ -42,6 +51,9 @@ export class PoolwatchError extends Error {
     super(message, { cause: details.cause });
     this.code = details.code ?? DEFAULT_CODES[kind];
     this.retryAfterSeconds = details.retryAfterSeconds;
+    this.fix = details.fix;
+    this.signedOut = details.signedOut ?? false;
+    this.hostCanSignIn = details.hostCanSignIn ?? false;
   }
 }
 
@@ -67,6 +79,10 @@ export interface Problem {
 
 export function invalid(message: string): PoolwatchError {
   return new PoolwatchError('invalid', message);
+}
+
+export function signInError(cause: string, fix: string, details: ErrorDetails = {}): PoolwatchError {
+  return new PoolwatchError('sign-in', `${cause} ${fix}`, { ...details, fix });
 }
 
 export function hasKind(error: unknown, ...kinds: ErrorKind[]): error is PoolwatchError {

@@ -1,9 +1,8 @@
 import * as vscode from 'vscode';
-import { invalid, messageOf, PoolwatchError } from '../app/errors';
+import { invalid, messageOf, PoolwatchError, signInError } from '../app/errors';
 import type { Settings } from '../core/settings';
 import { sameName } from '../present/format';
 import { ACCOUNT, type HostAccount, type Tenant } from '../app/providers';
-import { SIGN_IN_REQUIRED } from './boundary';
 import type { Preferences } from './preferences';
 
 /** The first editor whose sign-in takes a claims challenge. */
@@ -40,10 +39,10 @@ export class EditorAccount implements HostAccount {
     const session = await this.session(scope, tenant, { silent: true, account }).catch(() => undefined);
     if (session) return session.accessToken;
     const name = this.preferences.get('tenants').find(({ id }) => id === tenant)?.name ?? tenant;
-    throw new PoolwatchError(
-      'sign-in',
-      `Your ${this.kind.name} sign-in${name === undefined ? '' : ` to ${name}`} has expired or is missing. Run "Poolwatch: Sign In to ${this.kind.cloud}".`,
-      { code: SIGN_IN_REQUIRED },
+    throw signInError(
+      `Your ${this.kind.name} sign-in${name === undefined ? '' : ` to ${name}`} has expired or is missing.`,
+      `Run "Poolwatch: Sign In to ${this.kind.cloud}".`,
+      { hostCanSignIn: true },
     );
   }
 

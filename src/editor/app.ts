@@ -6,13 +6,14 @@ import { Scopes } from './clusters/scopes';
 import { ReportDocuments } from './documents';
 import { EditorAccount } from './account';
 import { Engines } from '../app/engines';
-import { notify, setContext } from './notify';
+import { notify } from './notify';
 import { Activity } from '../app/live/activity';
 import { HistoryTree } from './operations/history-tree';
 import { Recordings } from '../app/recordings';
 import { Resumer } from '../app/live/resumer';
 import { announceDelays } from './operations/behind-notices';
 import { StatusBar } from './operations/status-bar';
+import { fitPalette } from './palette';
 import type { Panels } from './panels/panels';
 import { linkKey, Preferences } from './preferences';
 import { EngineSettings, timingOptions } from './settings';
@@ -69,7 +70,6 @@ export class App implements Shared {
         return linked === undefined ? {} : { context: linked };
       },
     });
-    this.engines.onDidChange(() => setContext('sandbox', this.engines.sandbox !== undefined));
     this.scopes = new Scopes(this);
     this.activity = new Activity(this.engines, this.report);
     this.recordings = new Recordings(this.engines, {
@@ -81,6 +81,7 @@ export class App implements Shared {
     this.clusters = new ClustersTree(this, slots.clusters);
     this.history = new HistoryTree(this, slots.operations);
     this.resumer = new Resumer(this.engines, this.activity, { offer: offerToResume, report: this.report });
+    fitPalette(this);
     context.subscriptions.push(
       this.documents,
       new StatusBar(this),

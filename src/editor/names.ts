@@ -59,7 +59,17 @@ export type CommandName = (typeof COMMANDS)[number];
 export const VIEWS = { clusters: 'poolwatch.clusters', operations: 'poolwatch.operations' } as const;
 
 /** What the `when` clauses of menus and welcome views may test. */
-export const CONTEXT_KEYS = ['searched', 'sandbox', 'filtered', 'older'] as const;
+export const CONTEXT_KEYS = [
+  'searched',
+  'sandbox',
+  'filtered',
+  'older',
+  'nothingToChange',
+  'noHistory',
+  'running',
+  'recording',
+  'leftovers',
+] as const;
 
 export type ContextKey = (typeof CONTEXT_KEYS)[number];
 
@@ -70,7 +80,6 @@ export const ROW_TRAITS = [
   'cluster',
   'pool',
   'problem',
-  'sign-in',
   'create',
   'update',
   'upgradable',

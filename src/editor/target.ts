@@ -13,6 +13,8 @@ const targetSchema = z
     run: z.boolean(),
     /** A scenario's URI. */
     file: z.string(),
+    /** For Doctor: every sign-in, and no one cluster. */
+    signIns: z.boolean(),
   })
   .partial();
 

@@ -36,6 +36,9 @@ export class TreeSlot implements vscode.TreeDataProvider<TreeNode>, vscode.Dispo
     this.view.onDidChangeVisibility(() => this.sightChanged.fire());
     this.view.onDidExpandElement(({ element }) => this.setExpanded(element, true));
     this.view.onDidCollapseElement(({ element }) => this.setExpanded(element, false));
+    this.view.onDidChangeSelection(({ selection: [node] }) => {
+      if (node?.row.expandsOnClick) void this.show(node, false);
+    });
   }
 
   async getTreeItem(node: TreeNode): Promise<vscode.TreeItem> {
@@ -52,6 +55,21 @@ export class TreeSlot implements vscode.TreeDataProvider<TreeNode>, vscode.Dispo
     const children = this.adopt(node, await rowsOf(node));
     if (node.redraws !== redraws) this.redraw(node.path);
     return children;
+  }
+
+  getParent({ parent }: TreeNode): TreeNode | undefined {
+    return parent === this.root ? undefined : parent;
+  }
+
+  /** Opens the rows that these keys lead through, as far as they exist. */
+  async reveal(keys: string[], { select }: { select: boolean }): Promise<void> {
+    let node = this.root;
+    for (const [index, key] of keys.entries()) {
+      const row = (await rowsOf(node)).find((each) => each.key === key);
+      if (!row) return;
+      node = this.nodes.get(pathOf(node, row)) ?? new TreeNode(row, pathOf(node, row), node);
+      await this.show(node, select && index === keys.length - 1);
+    }
   }
 
   async resolveTreeItem(item: vscode.TreeItem, { row }: TreeNode): Promise<vscode.TreeItem> {
@@ -96,6 +114,11 @@ export class TreeSlot implements vscode.TreeDataProvider<TreeNode>, vscode.Dispo
     await Promise.all(this.adopt(node, rows).map((child) => this.reconcile(child)));
   }
 
+  private async show(node: TreeNode, select: boolean): Promise<void> {
+    // The editor refuses a row that has gone meanwhile, which leaves nothing to show.
+    await this.view.reveal(node, { expand: true, select }).then(undefined, () => undefined);
+  }
+
   private fire(node: TreeNode): void {
     node.stale = true;
     this.changed.fire(node === this.root ? undefined : node);
@@ -104,7 +127,7 @@ export class TreeSlot implements vscode.TreeDataProvider<TreeNode>, vscode.Dispo
   private adopt(parent: TreeNode, rows: Row[]): TreeNode[] {
     const before = parent.children ?? [];
     parent.children = rows.map((row) => {
-      const path = `${parent.path}/${encodeURIComponent(row.key)}`;
+      const path = pathOf(parent, row);
       const node = this.nodes.get(path) ?? new TreeNode(row, path, parent);
       node.row = row;
       this.nodes.set(path, node);
@@ -127,6 +150,8 @@ export class TreeSlot implements vscode.TreeDataProvider<TreeNode>, vscode.Dispo
     this.sightChanged.fire();
   }
 }
+
+const pathOf = (parent: TreeNode, { key }: Row) => `${parent.path}/${encodeURIComponent(key)}`;
 
 async function draw({ row, path }: TreeNode): Promise<{ item: vscode.TreeItem; drawn: string }> {
   const { Collapsed, None } = vscode.TreeItemCollapsibleState;

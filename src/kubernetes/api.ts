@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { z } from 'zod';
-import { hasKind, PoolwatchError } from '../core/errors';
+import { hasKind, PoolwatchError, signInError } from '../core/errors';
 import type { Clock, Instant } from '../core/time/clock';
 import { untilAborted, withTimeout } from '../core/time/waiting';
 import { CERTIFICATE_REJECTED } from '../network/failures';
@@ -126,7 +126,10 @@ export class KubeApi {
         });
         if (response.status < 300) return read(response, sentAt);
         const status = parseJson(await readText(response));
-        throw statusError(status, response.status, retryAfterSeconds(response.headers));
+        const error = statusError(status, response.status, retryAfterSeconds(response.headers));
+        if (error.kind !== 'sign-in') throw error;
+        const { name, fix } = connection.credential;
+        throw signInError(`Kubernetes rejected ${name}.`, fix, { code: error.code });
       });
     } catch (error) {
       const unauthorized = hasKind(error, 'sign-in');

@@ -19,6 +19,8 @@ export interface Descriptor {
   /** Where its calls and their token can be redirected, as the sandbox does. */
   variables: { endpoint?: string; token: string };
   account?: AccountKind;
+  /** For a cloud with credentials of its own: its name, and a sentence on the credential in use. */
+  signIn?: { cloud: string; describe(host: ProviderHost): Promise<string> };
   load(host: ProviderHost): Promise<Provider>;
 }
 

@@ -28,3 +28,13 @@ export interface ProviderHost extends Host {
   /** The Kubernetes API of a cluster, by any full reference: the one that its node watch uses. */
   kubernetes(ref: ClusterRef): Promise<KubeClient>;
 }
+
+/** Makes one for each host, so that all who ask share its tokens. */
+export function perHost<H extends Host, T>(make: (host: H) => T): (host: H) => T {
+  const made = new WeakMap<H, T>();
+  return (host) => {
+    const one = made.get(host) ?? make(host);
+    made.set(host, one);
+    return one;
+  };
+}

@@ -87,7 +87,9 @@ export class LiveCluster {
         this.watches?.nodesOf(pool.name),
       );
     }).then((value) => {
-      const changed = JSON.stringify(value.machines) !== JSON.stringify(entry.value?.machines ?? null);
+      const shown = (details?: PoolDetails) =>
+        JSON.stringify([details?.machines, details?.machinesError?.message]);
+      const changed = shown(value) !== shown(entry.value);
       entry.value = value;
       if (changed) this.redraw();
       return value;

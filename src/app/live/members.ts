@@ -21,9 +21,10 @@ export async function membersOf(
   live: LiveCluster,
   reading: Reading,
   pool: Pool,
-): Promise<{ members: Member[]; watched: boolean }> {
+): Promise<{ members: Member[]; watched: boolean; machinesError: unknown }> {
   const claims = live.watches?.claimsOf(pool.name);
-  const machines = claims ? [] : ((await live.latestDetailsOf(reading, pool)).machines ?? []);
+  const details = claims ? undefined : await live.latestDetailsOf(reading, pool);
+  const machines = details?.machines ?? [];
   const nodes = live.watches?.nodesOf(pool.name) ?? null;
   const nodeOf = nodeFinder(nodes ?? []);
   const byName = new Map(nodes?.map((node) => [node.name, node]));
@@ -40,5 +41,5 @@ export async function membersOf(
     size: (member.node && sizeOfNode(member.node)) ?? member.machine?.size ?? null,
     awaited: member.node ? waitingFor(member.node, rules) : null,
   }));
-  return { members, watched: nodes !== null };
+  return { members, watched: nodes !== null, machinesError: details?.machinesError };
 }

@@ -2,6 +2,7 @@ import { PoolwatchError } from '../../app/errors';
 import { contextRef, scopeNouns } from '../../app/providers';
 import type { ProviderId } from '../../core/pools/cluster';
 import { describeProblem, listClusters, matchKubeconfig, type FoundCluster } from '../../app/discovery';
+import { unusual } from '../../present/pools';
 import type { CommandContext } from '../context';
 import { EXIT } from '../exit';
 import { table } from '../terminal/table';
@@ -16,7 +17,10 @@ export interface ClustersFlags {
 
 function drawClusters(found: (FoundCluster & { contexts: string[] })[], width: number): Line[] {
   if (found.length === 0)
-    return paragraph('No cluster was found. To look around without one, add --sandbox.', width);
+    return paragraph(
+      'No cluster was found. "poolwatch doctor" says why. To look around without one, add --sandbox.',
+      width,
+    );
   // A context that leads to a listed cluster is that cluster over again.
   const aliases = new Set(found.flatMap(({ contexts }) => contexts.map((context) => contextRef(context))));
   return table(
@@ -27,7 +31,8 @@ function drawClusters(found: (FoundCluster & { contexts: string[] })[], width: n
       { title: 'Version', cell: ({ version }) => version, optional: true },
       {
         title: 'State',
-        cell: ({ state, readOnly }) => [state, readOnly && 'read-only'].filter(Boolean).join(', ') || null,
+        cell: ({ state, readOnly }) =>
+          [unusual(state), readOnly && 'read-only'].filter(Boolean).join(', ') || null,
         optional: true,
       },
       { title: 'Contexts', cell: ({ contexts }) => contexts.join(', ') || null, optional: true },
@@ -73,9 +78,9 @@ export async function clusters(
     readOnly: services.readOnly(cluster.ref) ?? cluster.readOnly,
     contexts: contextsOf.get(cluster) ?? [],
   }));
-  context.print({ clusters: found, problems, sandbox }, (width) => [
-    ...(sandbox ? [SANDBOX_BADGE] : []),
-    ...drawClusters(found, width),
-  ]);
+  context.print(
+    { clusters: found, problems: problems.map(({ error: _thrown, ...problem }) => problem), sandbox },
+    (width) => [...(sandbox ? [SANDBOX_BADGE] : []), ...drawClusters(found, width)],
+  );
   return failed && all.length === 0 ? EXIT.failed : EXIT.done;
 }

@@ -1,6 +1,5 @@
 import type { Check } from '../../core/pools/provider';
-import { examine } from '../../app/doctor';
-import { nameCluster } from '../../app/user';
+import { runDoctor } from '../../app/doctor';
 import type { CommandContext } from '../context';
 import { EXIT } from '../exit';
 import { bold, paragraph, toned, type Line } from '../terminal/text';
@@ -12,14 +11,13 @@ const MARKS: Record<Check['status'], Line> = {
   failed: toned('bad', '✗ '),
 };
 
-export async function doctor(context: CommandContext, typed: string): Promise<number> {
+export async function doctor(context: CommandContext, cluster?: string): Promise<number> {
   const engine = await context.engine();
   const { services } = engine;
-  const ref = await nameCluster(engine, typed, 'read', context.user);
-  const report = await examine(services, ref, { ...context.timingOptions(), signal: context.signal });
+  const report = await runDoctor(engine, { cluster, kube: context.timingOptions().kube }, context.user);
   const sandbox = services.sandbox !== null;
   context.print({ ...report, sandbox }, (width) => [
-    ...paragraph([bold(report.cluster), ...(sandbox ? [' ', SANDBOX_BADGE] : [])], width),
+    ...paragraph([bold(report.cluster ?? 'Your sign-ins'), ...(sandbox ? [' ', SANDBOX_BADGE] : [])], width),
     '',
     ...report.checks.flatMap(({ name, status, detail, fix }) => [
       ...paragraph([bold(`${name}:`), ` ${detail}`], width, MARKS[status]),

@@ -29,6 +29,8 @@ export interface Cluster {
   apiHosts: string[];
   /** Further pools that another provider manages beneath it, such as Karpenter's under node auto provisioning. */
   nested: ClusterRef | null;
+  /** For a listed context: whether it is the kubeconfig's current one. */
+  current?: boolean;
 }
 
 /** The last part of a reference, for titles. */

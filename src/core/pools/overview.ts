@@ -54,12 +54,16 @@ export interface PoolOverview extends Pick<
   /** Machines both provisioned and powered on; given for a scale set. */
   running?: number | null;
   machines: Machine[] | null;
+  /** Why `machines` is null, if the list was asked for. */
+  machinesProblem: string | null;
 }
 
 /** What is known of a pool beyond the pool itself, which costs further calls. */
 export interface PoolDetails {
   health: Health;
   machines: Machine[] | null;
+  /** Why the machines could not be listed. */
+  machinesError?: PoolwatchError;
   /** Lower-case names and providerIDs of machines that have had time to register. Read only if one has no Node. */
   longSince?: string[];
   /** By size in lower case; the empty key is for a pool with no stated size. */
@@ -102,11 +106,19 @@ export async function readPoolDetails(
 ): Promise<PoolDetails> {
   const provider = await services.provider(pool.cluster);
   const calls = services.pacer.caller({ signal });
+  let machinesError: PoolwatchError | undefined;
   const machines = await provider.machines(calls, pool).catch((error: unknown) => {
     if (!(error instanceof PoolwatchError)) throw error;
     services.log(`Could not list the machines of ${pool.name}: ${error.message}`);
+    machinesError = error;
     return null;
   });
+  // A provider gives null for a list that it is refused, and for a pool that has no machines behind it yet.
+  if (!machines && !pool.foundByLabels && pool.activity === 'settled')
+    machinesError ??= new PoolwatchError(
+      'forbidden',
+      `${provider.cloud} did not give the list. Doctor shows whether a right is missing.`,
+    );
   const templates = new Map<string, NodeTemplate>();
   for (const group of pool.groups.length > 0 ? pool.groups : [{ ...pool, size: null }]) {
     if (actualOf(pool, machines, group) ?? group.desired ?? 1) continue;
@@ -123,6 +135,7 @@ export async function readPoolDetails(
   return {
     health: await healthOf(services, pool),
     machines,
+    machinesError,
     templates,
     longSince: longSinceAskedFor(dated ?? []),
   };
@@ -206,5 +219,6 @@ export function overviewOf(
     template: pool.groups.length > 1 ? null : ([...templates.values()][0] ?? null),
     ...(orchestration ? { orchestration, running } : {}),
     ...{ cluster, version, image, zones, state, stateMessage, spot, system, machines },
+    machinesProblem: details.machinesError?.message ?? null,
   };
 }

@@ -1,4 +1,4 @@
-import { descriptorOf, isContext, NESTED_POOLS } from '../../app/providers';
+import { descriptorOf, isCloudCluster, isContext, NESTED_POOLS } from '../../app/providers';
 import type { Cluster, ClusterRef } from '../../core/pools/cluster';
 import { sameName } from '../../present/format';
 import type { Engine } from '../../app/engine';
@@ -9,7 +9,7 @@ import { contextValueOf, qualified } from '../names';
 import { linkKey } from '../preferences';
 import type { Target } from '../target';
 import { dotted, iconOf, tooltipOf } from '../tooltip';
-import { noteRow, problemRow, type Row } from '../row';
+import { actionRow, noteRow, problemRow, type Row } from '../row';
 import type { LiveCluster } from '../../app/live/live-cluster';
 import { poolRow } from './pool-rows';
 import { unusual } from '../../present/pools';
@@ -21,6 +21,8 @@ interface ClusterSource {
   ref: ClusterRef;
   name: string;
   place: ClusterPlace;
+  /** The kubeconfig's current context. */
+  current: boolean;
   /** As last read or listed. A pinned cluster is unknown until it is opened. */
   known(): Cluster | undefined;
   open(path: string): LiveCluster;
@@ -40,9 +42,12 @@ export function clusterRow(app: Shared & { recordings: Recordings }, source: Clu
   const noun = descriptorOf(ref)?.name;
   const label = place === 'nested' ? NESTED_POOLS : source.name;
   const context = () => app.preferences.get('links')[linkKey(ref, target.sandbox)];
+  // A group of scale sets has no nodes to look back at until a context is linked.
+  const looksBack = place !== 'nested' && (isContext(ref) || isCloudCluster(ref));
   return {
     key: `${place} ${ref}`,
     target,
+    expandsOnClick: looksBack,
     async item() {
       const cluster = source.known();
       const locked = engine.services.readOnly(ref) !== null;
@@ -56,6 +61,7 @@ export function clusterRow(app: Shared & { recordings: Recordings }, source: Clu
         label,
         description: dotted(
           recording && 'recording',
+          source.current && 'current',
           place !== 'listed' && place !== 'nested' && noun,
           place !== 'nested' && cluster?.version,
           cluster?.region,
@@ -63,6 +69,9 @@ export function clusterRow(app: Shared & { recordings: Recordings }, source: Clu
           (locked || Boolean(cluster?.readOnly)) && 'read-only',
         ),
         iconPath: recording ? iconOf('record', 'charts.red') : iconOf(ICONS[place]),
+        command: looksBack
+          ? { title: 'Show Node Start-up', command: qualified('showStartup'), arguments: [target] }
+          : undefined,
         contextValue: contextValueOf([
           'cluster',
           creates && 'create',
@@ -85,7 +94,7 @@ export function clusterRow(app: Shared & { recordings: Recordings }, source: Clu
             Reference: ref,
             Region: cluster?.region,
             Kubernetes: cluster?.version,
-            State: cluster?.state,
+            State: unusual(cluster?.state),
             'Linked context': context(),
           },
         },
@@ -110,19 +119,7 @@ function childrenOf(live: LiveCluster, target: Target, source: ClusterSource): R
   if (problem !== undefined) rows.unshift(problemRow('cluster', problem, 'Out of date. ', target));
   else if (watches?.problem !== undefined)
     rows.push(problemRow('nodes', watches.problem, 'The nodes cannot be watched. ', target));
-  if (watches?.state === 'unlinked' && pools.length > 0) rows.push(linkHint(target));
+  if (watches?.state === 'unlinked' && pools.length > 0)
+    rows.push(actionRow('Link a kubeconfig context to time the nodes…', 'link', 'linkContext', target));
   return rows;
-}
-
-function linkHint(target: Target): Row {
-  const title = 'Link a kubeconfig context to time the nodes…';
-  return {
-    key: 'link',
-    target,
-    item: () => ({
-      label: title,
-      iconPath: iconOf('link'),
-      command: { title, command: qualified('linkContext'), arguments: [target] },
-    }),
-  };
 }

@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
-import { descriptorById, SCOPE_KINDS } from '../../app/providers';
+import { hasKind } from '../../app/errors';
+import { CONTEXTS, descriptorById, SCOPE_KINDS } from '../../app/providers';
 import type { Cluster, ClusterRef, Scope } from '../../core/pools/cluster';
 import { shortName } from '../../present/format';
-import { clustersOf, describeProblem, listClusters, withoutAliases } from '../../app/discovery';
+import { clustersOf, listClusters, withoutAliases, type DiscoveryProblem } from '../../app/discovery';
 import type { Engine } from '../../app/engine';
 import type { Activity } from '../../app/live/activity';
 import type { Recordings } from '../../app/recordings';
@@ -10,20 +11,39 @@ import type { Shared } from '../shared';
 import { isSandbox } from '../../app/engines';
 import { contextValueOf } from '../names';
 import { linkKey } from '../preferences';
+import type { Target } from '../target';
 import { iconOf, tooltipOf } from '../tooltip';
-import { noteRow, problemRow, type Row } from '../row';
+import { actionRow, noteRow, problemRow, type Row } from '../row';
 import type { TreeSlot } from '../tree-slot';
 import { clusterRow, type ClusterPlace } from './cluster-rows';
 import { LiveCluster } from '../../app/live/live-cluster';
 import { isInCloud, readOnlyLast, withoutRepeats, type Scopes } from './scopes';
 
-const byName = (a: Cluster, b: Cluster) => readOnlyLast(a, b) || a.name.localeCompare(b.name);
+const byName = (a: Cluster, b: Cluster) =>
+  Number(b.current ?? false) - Number(a.current ?? false) ||
+  readOnlyLast(a, b) ||
+  a.name.localeCompare(b.name);
+
+const keyOf = ({ provider, id }: Scope) => `${provider} ${id}`;
+
+/** The side bar is narrow, so the row begins with what is wrong and with whom. */
+function discoveryRow({ provider, scope, message, error }: DiscoveryProblem, target: Target): Row {
+  const { signIn, name = provider } = descriptorById(provider) ?? {};
+  const who = scope?.name ?? signIn?.cloud ?? (provider === CONTEXTS ? 'Kubeconfig' : name);
+  const lead = hasKind(error, 'sign-in') ? `${who} sign-in failed. ` : `${who}: `;
+  return problemRow(`${provider} ${scope?.id ?? ''}`, error ?? message, lead, target);
+}
 
 /** The Clusters view. Its top rows come from memory, and a row's children are read when it is opened. */
 export class ClustersTree implements vscode.Disposable {
   private readonly live = new Map<string, { cluster: LiveCluster; paths: Set<string> }>();
   private readonly lists = new Map<string, Promise<Cluster[]>>();
   private sandboxList: ReturnType<typeof listClusters> | undefined;
+  private greeted = false;
+  private readonly changed = new vscode.EventEmitter<void>();
+
+  /** The pins may differ, or an opened cluster. */
+  readonly onDidChange = this.changed.event;
 
   constructor(
     private readonly app: Shared & { scopes: Scopes; recordings: Recordings; activity: Activity },
@@ -45,16 +65,27 @@ export class ClustersTree implements vscode.Disposable {
   roots(): Row[] {
     const { engines, preferences, scopes, settings, report } = this.app;
     settings.check();
-    scopes.discover().catch(report);
+    scopes
+      .discover()
+      .then(() => this.openSoleScope())
+      .catch(report);
     const known = scopes.known();
-    return [
+    const rows = [
       ...(engines.sandbox ? [this.sandboxRow(engines.sandbox)] : []),
       ...preferences.get('pins').map((ref) => this.clusterRow(engines.real, ref, { place: 'pinned' })),
       ...known.map((scope) => this.scopeRow(scope, isInCloud(scope) && known.filter(isInCloud).length === 1)),
-      ...[...scopes.problems.values()].map(({ provider, message }) =>
-        problemRow(provider, message, `${descriptorById(provider)?.name ?? provider}: `),
-      ),
     ];
+    const problems = SCOPE_KINDS.flatMap(({ provider }) => {
+      const problem = scopes.problems.get(provider);
+      return problem ? discoveryRow(problem, { signIns: true }) : [];
+    });
+    // A problem takes the welcome's place, and must not take its way into the sandbox too.
+    const stuck = rows.length === 0 && problems.length > 0;
+    return [...rows, ...problems, ...(stuck ? [actionRow('Try the sandbox', 'beaker', 'trySandbox')] : [])];
+  }
+
+  revealInSandbox(ref: ClusterRef, pool: string): Promise<void> {
+    return this.slot.reveal(['sandbox', `sandbox ${ref}`, `pool ${pool}`], { select: true });
   }
 
   /** Forgets what was listed, and reads again whatever is in sight. */
@@ -68,11 +99,12 @@ export class ClustersTree implements vscode.Disposable {
 
   redraw(): void {
     this.slot.redraw();
+    this.changed.fire();
   }
 
   /** Listed once, for the tree and the pickers alike. A failure is tried again after a refresh. */
   clustersOf(scope: Scope): Promise<Cluster[]> {
-    const key = `${scope.provider} ${scope.id}`;
+    const key = keyOf(scope);
     const list =
       this.lists.get(key) ??
       clustersOf(this.app.engines.real.services, scope).then((found) => found.sort(byName));
@@ -98,6 +130,14 @@ export class ClustersTree implements vscode.Disposable {
     this.drop(() => true);
   }
 
+  /** Only the search's end shows that the kubeconfig is all that there is. Listing its contexts contacts none. */
+  private async openSoleScope(): Promise<void> {
+    const [sole, ...others] = this.app.scopes.known();
+    if (this.greeted || !sole || others.length > 0 || !this.slot.view.visible) return;
+    this.greeted = true;
+    await this.slot.reveal([keyOf(sole)], { select: false });
+  }
+
   private sandboxRow(engine: Engine): Row {
     return {
       key: 'sandbox',
@@ -116,7 +156,7 @@ export class ClustersTree implements vscode.Disposable {
           ...withoutRepeats(clusters).map((listed) =>
             this.clusterRow(engine, listed.ref, { place: 'sandbox', listed }),
           ),
-          ...problems.map((problem) => problemRow(problem.provider, describeProblem(problem))),
+          ...problems.map((problem) => discoveryRow(problem, { signIns: true, sandbox: true })),
         ];
       },
     };
@@ -136,7 +176,7 @@ export class ClustersTree implements vscode.Disposable {
       children: () => this.listed({ ...scope, provider: id }, `No ${name.toLowerCase()}`),
     }));
     return {
-      key: `${scope.provider} ${scope.id}`,
+      key: keyOf(scope),
       item: () => ({
         label: scope.name,
         description: title,
@@ -180,6 +220,7 @@ export class ClustersTree implements vscode.Disposable {
       ref,
       place,
       known: () => this.live.get(key)?.cluster.reading?.cluster ?? listed,
+      current: !isSandbox(engine) && listed?.current === true,
       name: listed?.name ?? shortName(ref),
       open: (path) => this.open(engine, ref, path),
       nested: (nested) => this.clusterRow(engine, nested, { place: 'nested' }),
@@ -192,7 +233,15 @@ export class ClustersTree implements vscode.Disposable {
     const paths = this.live.get(key)?.paths ?? new Set<string>();
     const cluster =
       this.live.get(key)?.cluster ??
-      new LiveCluster(engine, ref, () => paths.forEach((each) => this.slot.redraw(each)), this.app.report);
+      new LiveCluster(
+        engine,
+        ref,
+        () => {
+          paths.forEach((each) => this.slot.redraw(each));
+          this.changed.fire();
+        },
+        this.app.report,
+      );
     this.live.set(key, { cluster, paths: paths.add(path) });
     this.updateSight();
     return cluster;

@@ -2,7 +2,7 @@ import type { PoolAction } from '../../core/pools/pool';
 import { membersOf, type Member } from '../../app/live/members';
 import { contextValueOf } from '../names';
 import { dotted, iconOf, tooltipOf } from '../tooltip';
-import { noteRow, type Row } from '../row';
+import { noteRow, problemRow, type Row } from '../row';
 import { sameName } from '../../present/format';
 import { CLAIM_CONDITIONS } from '../../present/timeline';
 import type { PoolSource } from './pool-source';
@@ -22,7 +22,7 @@ function standingOf(
 ): { fine: boolean; text: string } {
   const unremarkable =
     machine?.condition === 'running' || (machine?.condition === 'unknown' && !statesExpected);
-  const cloud = !unremarkable && machine?.condition;
+  const cloud = !unremarkable && (machine?.condition === 'unknown' ? 'state unknown' : machine?.condition);
   if (node) {
     const text = node.cordoned ? 'cordoned' : awaited === null ? 'Ready' : `waits for ${awaited}`;
     return { fine: awaited === null && !cloud, text: dotted(cloud, text, node.kubeletVersion) };
@@ -33,7 +33,7 @@ function standingOf(
   }
   return {
     fine: !cloud && !watched,
-    text: dotted(machine?.provisioning ?? cloud, machine?.power, watched && 'not registered'),
+    text: dotted(cloud || (machine?.condition === 'running' && 'running'), watched && 'not registered'),
   };
 }
 
@@ -45,8 +45,8 @@ function memberTooltip({ name, node, machine, claim, size }: Member, standing: s
       facts: {
         Node: node?.name,
         Size: size,
-        Provisioning: machine && (machine.provisioning ?? 'unknown'),
-        Power: machine && (machine.power ?? 'unknown'),
+        Provisioning: machine?.provisioning,
+        Power: machine?.power,
         Registered: node?.createdAt,
         'Provider ID': node?.providerId ?? machine?.providerId,
       },
@@ -62,7 +62,7 @@ function memberTooltip({ name, node, machine, claim, size }: Member, standing: s
 
 /** A pool's machines, NodeClaims and nodes, joined. In a long list those that need attention are kept. */
 export async function memberRows(source: PoolSource, actions: PoolAction[], size?: string): Promise<Row[]> {
-  const { members, watched } = await membersOf(source.live, source.reading, source.pool);
+  const { members, watched, machinesError } = await membersOf(source.live, source.reading, source.pool);
   const judging = { watched, statesExpected: source.pool.orchestration !== undefined };
   const judged = members
     .filter((member) => size === undefined || sameName(member.size ?? size, size))
@@ -90,5 +90,7 @@ export async function memberRows(source: PoolSource, actions: PoolAction[], size
       tooltip: () => memberTooltip(member, text),
     }));
   if (judged.length > shown.length) rows.push(noteRow(`${judged.length - shown.length} more`, 'ellipsis'));
+  if (machinesError)
+    return [...rows, problemRow('machines', machinesError, 'Machines cannot be listed. ', source.target)];
   return rows.length > 0 ? rows : [noteRow(watched ? 'No nodes' : 'No machines are known')];
 }

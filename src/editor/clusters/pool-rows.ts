@@ -47,7 +47,8 @@ async function detailedOverview({ live, reading, pool }: PoolSource): Promise<Po
 
 async function poolTooltip(source: PoolSource): Promise<vscode.MarkdownString> {
   const { pool } = source;
-  const { desired, actual, ready, running, health, healthChecks, template } = await detailedOverview(source);
+  const { desired, actual, ready, running, health, healthChecks, template, machinesProblem } =
+    await detailedOverview(source);
   return tooltipOf(
     pool.name,
     source.target.sandbox && 'In the sandbox: simulated, not real.',
@@ -59,6 +60,7 @@ async function poolTooltip(source: PoolSource): Promise<vscode.MarkdownString> {
           running != null && `${running} running`,
           ready !== null && `${ready} Ready`,
         ),
+        Machines: machinesProblem,
         Size: pool.groups.map(({ size }) => size).join(', '),
         Kind: dotted(
           pool.system && 'system',
@@ -70,8 +72,14 @@ async function poolTooltip(source: PoolSource): Promise<vscode.MarkdownString> {
         Zones: pool.zones.join(', '),
         Kubernetes: pool.version,
         Image: pool.image,
-        State: dotted(pool.state, pool.stateMessage),
-        'Registration health': dotted(health.status, health.reason, health.message),
+        State: dotted(unusual(pool.state), pool.stateMessage),
+        'New nodes':
+          health.status !== 'Unknown'
+            ? dotted(
+                health.status === 'True' ? 'register' : 'fail to register',
+                health.message ?? health.reason,
+              )
+            : null,
       },
     },
     { heading: 'What to check', lines: healthChecks },
@@ -123,13 +131,20 @@ export function poolRow(of: PoolSource): Row {
         ...leftBehind(overview),
         overview.health.status === 'False' && 'unhealthy',
         unusual(pool.state),
+        overview.machinesProblem !== null && 'machines unknown',
         boundsOf(pool.autoscale),
         versionText(overview) ?? pool.orchestration,
       ),
       iconPath: badgeOf(pool, overview),
       contextValue: contextValueOf(['pool', pool.activity === 'changing' && 'changing', ...allowed(source)]),
     }),
-    stamp: JSON.stringify([overview.health, pool.stateMessage, pool.configuration, pool.actions]),
+    stamp: JSON.stringify([
+      overview.health,
+      overview.machinesProblem,
+      pool.stateMessage,
+      pool.configuration,
+      pool.actions,
+    ]),
     tooltip: () => poolTooltip(source),
     children: () =>
       hasSeveralSizes(pool)

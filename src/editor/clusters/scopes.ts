@@ -21,6 +21,7 @@ export class Scopes {
 
   readonly onDidChange = this.changed.event;
   readonly problems = new Map<ProviderId, DiscoveryProblem>();
+  searched = false;
 
   constructor(private readonly app: Shared) {}
 
@@ -85,7 +86,9 @@ export class Scopes {
         SCOPE_KINDS.filter(({ provider }) => !chosen[provider]).map(({ provider }) => this.find(provider)),
       );
     } finally {
+      this.searched = true;
       setContext('searched', true);
+      this.changed.fire();
     }
   }
 }

@@ -1,9 +1,10 @@
-import { invalid, PoolwatchError } from '../../app/errors';
+import { hasKind, invalid } from '../../app/errors';
 import type { Scope } from '../../core/pools/cluster';
 import { SCOPE_KINDS } from '../../app/providers';
 import type { App } from '../app';
 import { pick, pickMany, type, waiting } from '../input/ask';
 import { commaList } from '../../app/input';
+import { remedyFor } from '../remedy';
 import { dotted } from '../tooltip';
 
 type Kind = (typeof SCOPE_KINDS)[number];
@@ -109,11 +110,9 @@ async function pickOrTypeScopes(
 async function chooseScopes(app: App, kind: Kind): Promise<void> {
   const { provider, noun, typedId } = kind;
   const { scopes, problem } = await waiting(`Listing your ${noun}s`, () => app.scopes.find(provider));
-  const signedOut = problem?.severity === 'note';
-  if (signedOut && provider === app.account.kind.provider && app.preferences.get('tenants').length === 0)
+  if (remedyFor(problem?.error) === 'signIn' && app.preferences.get('tenants').length === 0)
     return signIn(app);
-  if (problem && (signedOut || !typedId))
-    throw new PoolwatchError(signedOut ? 'sign-in' : 'refused', problem.message, { code: problem.code });
+  if (problem && (hasKind(problem.error, 'sign-in') || !typedId)) throw problem.error;
   let chosen: Scope[] = [];
   if (typedId) chosen = await pickOrTypeScopes(app, kind, typedId, scopes, problem?.message);
   else if (scopes.length !== 1) chosen = await pickScopes(app, kind, scopes);

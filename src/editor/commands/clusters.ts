@@ -5,7 +5,6 @@ import { NATIVE_NAMES, referenceForms, referenceFrom } from '../../app/providers
 import type { ClusterRef } from '../../core/pools/cluster';
 import { plural, sameName, shortName } from '../../present/format';
 import { matchKubeconfig } from '../../app/discovery';
-import { examine } from '../../app/doctor';
 import type { App } from '../app';
 import { isSandbox } from '../../app/engines';
 import { pick, pickMany, type, waiting } from '../input/ask';
@@ -14,8 +13,6 @@ import { VIEWS } from '../names';
 import { linkKey } from '../preferences';
 import type { Target } from '../target';
 import { dotted } from '../tooltip';
-
-const MARKS = { ok: '✓ ok     ', warning: '! warning', failed: '✗ failed ' };
 
 async function addPins(app: App, refs: ClusterRef[]): Promise<void> {
   const pins = app.preferences.get('pins');
@@ -134,21 +131,4 @@ export async function linkContext(app: App, target: Target): Promise<void> {
 
 export async function copyReference(app: App, target: Target): Promise<void> {
   await vscode.env.clipboard.writeText((await chooseCluster(app, target, 'Copy a reference')).ref);
-}
-
-export async function doctor(app: App, target: Target): Promise<void> {
-  const { engine, ref } = await chooseCluster(app, target, 'Check access');
-  const { ok, checks } = await waiting(`Checking access to ${shortName(ref)}`, (signal) =>
-    examine(engine.services, ref, { signal }),
-  );
-  const indent = ' '.repeat(MARKS.ok.length + 2);
-  await app.documents.show(`Access to ${shortName(ref)}`, [
-    `Access to ${ref}${isSandbox(engine) ? ' (sandbox)' : ''}`,
-    ok ? 'No check failed.' : 'Some checks failed. Each says what to do.',
-    '',
-    ...checks.flatMap(({ status, name, detail, fix }) => [
-      `${MARKS[status]}  ${name}: ${detail}`,
-      ...(fix ? [`${indent}Fix: ${fix}`] : []),
-    ]),
-  ]);
 }

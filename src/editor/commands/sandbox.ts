@@ -13,16 +13,23 @@ export async function startSandbox(app: App): Promise<void> {
   await vscode.commands.executeCommand(`${VIEWS.clusters}.focus`, { preserveFocus: true });
 }
 
-/** Asks nothing, since nothing in the sandbox is real. */
-export async function trySandbox(app: App): Promise<void> {
-  const engine = await app.engines.of(true);
-  const [under] = engine.operations.running();
-  if (under && (await engine.operations.view(under.id)).record.pool === DEMO.pool)
-    return app.panels.open({ view: 'timing', id: under.id });
+/** A second click joins the first, whose change is not yet among those that are running. */
+const starting = new WeakMap<App, Promise<void>>();
 
-  const plan = await planDemo(engine, {}, user);
-  await follow(app, await engine.operations.start(plan));
-  await startSandbox(app);
+async function showDemo(app: App): Promise<void> {
+  const engine = await app.engines.of(true);
+  const views = await Promise.all(engine.operations.running().map(({ id }) => engine.operations.view(id)));
+  const under = views.find(({ record }) => record.cluster === DEMO.cluster && record.pool === DEMO.pool);
+  if (under) await app.panels.open({ view: 'timing', id: under.record.id });
+  else await follow(app, await engine.operations.start(await planDemo(engine, {}, user)));
+  await app.clusters.revealInSandbox(DEMO.cluster, DEMO.pool);
+}
+
+/** Asks nothing, since nothing in the sandbox is real. */
+export function trySandbox(app: App): Promise<void> {
+  const demo = starting.get(app) ?? showDemo(app).finally(() => starting.delete(app));
+  starting.set(app, demo);
+  return demo;
 }
 
 export async function stopSandbox(app: App): Promise<void> {

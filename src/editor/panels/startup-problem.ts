@@ -1,5 +1,6 @@
-import { hasKind, messageOf, PoolwatchError } from '../../app/errors';
+import { hasKind, messageOf } from '../../app/errors';
 import type { ClusterHistory } from '../../app/startup/history-first';
+import { remedyFor } from '../remedy';
 import type { ClusterStartup, Remedy, StartupContent, StartupTarget } from './startup-contract';
 
 type Problem = NonNullable<StartupContent['problem']>;
@@ -20,7 +21,7 @@ export function problemWith(target: StartupTarget, error: unknown): Problem {
     remedies: [remedy, 'openDump'],
   });
   if ('files' in target) return { message, remedies: ['openDump'] };
-  if (error instanceof PoolwatchError && error.code === 'SignInRequired') return offer('signIn');
+  if (remedyFor(error) === 'signIn') return offer('signIn');
   if (message.includes(CONTEXT_FLAG))
     return offer('linkContext', message.replace(CONTEXT_FLAG, 'Link one from your kubeconfig.'));
   if (!hasKind(error, 'forbidden')) return offer('doctor');

@@ -24,13 +24,21 @@ export interface Connection {
   token?: TokenSource;
   /** When its credential ends, in seconds of wall time. */
   expires?: number;
+  /** Which credential it sends, and what to do if that is rejected. */
+  credential: { name: string; fix: string };
 }
 
 /** A token file is rotated in place, so it is read again this often. */
 const TOKEN_FILE_SECONDS = 60;
 
+const ANONYMOUS = {
+  name: 'a request with no credential',
+  fix: "Give the kubeconfig's context a user with a credential, and an https server.",
+};
+
 type Text = string | null | undefined;
-type Identity = Pick<TlsOptions, 'cert' | 'key'> & Pick<Connection, 'token' | 'expires'> & { bearer?: Text };
+type Identity = Pick<TlsOptions, 'cert' | 'key'> &
+  Pick<Connection, 'token' | 'expires' | 'credential'> & { bearer?: Text };
 
 async function pem(what: string, folder: string, data: Text, file: Text): Promise<string | undefined> {
   if (data) return Buffer.from(data, 'base64').toString('utf8');
@@ -61,7 +69,14 @@ async function identityOf(host: Host, target: Target, ca: string | undefined): P
   const { user, token } = target;
   const { folder, exec, 'auth-provider': provider } = user;
   const ready = host.env.POOLWATCH_KUBE_TOKEN?.trim();
-  if (ready) return { bearer: ready };
+  if (ready) {
+    const fix = 'Set POOLWATCH_KUBE_TOKEN to a fresh token, or unset it: it outranks the kubeconfig.';
+    return { bearer: ready, credential: { name: 'the token in POOLWATCH_KUBE_TOKEN', fix } };
+  }
+  const stated = (what: string) => ({
+    name: `the ${what} of the context "${target.name}"`,
+    fix: `Sign in again to get a new ${what}, and put it in ${user.file ?? 'the kubeconfig'}.`,
+  });
   const cert = await pem(
     'client certificate',
     folder,
@@ -76,10 +91,14 @@ async function identityOf(host: Host, target: Target, ca: string | undefined): P
         throw error;
       },
     );
-    return { cert, key, bearer, expires: host.clock.now().wall + TOKEN_FILE_SECONDS };
+    const credential = { name: `the token in ${user.tokenFile}`, fix: 'Put a fresh token in that file.' };
+    return { cert, key, bearer, credential, expires: host.clock.now().wall + TOKEN_FILE_SECONDS };
   }
-  if (user.token) return { cert, key, bearer: user.token };
-  if (token && (exec || provider || !cert)) return { token };
+  if (user.token) return { cert, key, bearer: user.token, credential: stated('token') };
+  if (token && (exec || provider || !cert)) {
+    const fix = "Ask the cluster's administrator to let that account in, or use a context that works.";
+    return { token, credential: { name: "the cloud's sign-in", fix } };
+  }
   const stored = provider?.config ?? {};
   if (provider?.name === 'oidc') {
     const issuerCa = await pem(
@@ -88,17 +107,24 @@ async function identityOf(host: Host, target: Target, ca: string | undefined): P
       stored['idp-certificate-authority-data'],
       stored['idp-certificate-authority'],
     );
-    return { cert, key, ...(await oidcCredential(host, user, issuerCa)) };
+    return { cert, key, ...(await oidcCredential(host, user, issuerCa)), credential: stated('OIDC token') };
   }
   // As in kubectl, a plugin does not run for a user who has a credential already.
-  if (!exec || cert || user.username)
-    return { cert, key, bearer: stored['id-token'] ?? stored['access-token'] };
+  if (!exec || cert || user.username) {
+    const bearer = stored['id-token'] ?? stored['access-token'];
+    const what = bearer ? 'token' : user.username ? 'password' : 'client certificate';
+    return { cert, key, bearer, credential: bearer || user.username || cert ? stated(what) : ANONYMOUS };
+  }
   const issued = await runExecPlugin(host, { plugin: exec, folder, cluster: clusterInfoOf(target, ca) });
   return {
     cert: issued.clientCertificateData ?? undefined,
     key: issued.clientKeyData ?? undefined,
     bearer: issued.token,
     expires: Date.parse(issued.expirationTimestamp ?? '') / 1000 || undefined,
+    credential: {
+      name: `the credential that ${exec.command} gave`,
+      fix: `Sign in again with the tool behind ${exec.command}, as an account that the cluster lets in.`,
+    },
   };
 }
 
@@ -140,12 +166,12 @@ export async function connectionTo(host: Host, target: Target): Promise<Connecti
   const headers = impersonationOf(user);
   // No credential crosses a network in the clear.
   if (server.startsWith('http:') && (route.proxyUrl || !isLoopback(new URL(server))))
-    return { ...route, headers };
+    return { ...route, headers, credential: ANONYMOUS };
 
-  const { cert, key, bearer, token, expires } = await identityOf(host, target, ca);
+  const { cert, key, bearer, ...rest } = await identityOf(host, target, ca);
   if (bearer) headers.authorization = `Bearer ${bearer.trim()}`;
   else if (user.username) {
     headers.authorization = `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`;
   }
-  return { ...route, tls: { ...tls, cert, key }, headers, token, expires };
+  return { ...route, tls: { ...tls, cert, key }, headers, ...rest };
 }

@@ -57,7 +57,8 @@ export class Credentials {
 
   private async fetch(): Promise<Connection> {
     const { clock } = this.host;
-    if (this.rejected && clock.now().mono - this.reloadedAt >= RELOAD_SECONDS) {
+    const onDisk = this.target.user.file !== undefined;
+    if (this.rejected && (onDisk || clock.now().mono - this.reloadedAt >= RELOAD_SECONDS)) {
       this.reloadedAt = clock.now().mono;
       this.target = await this.reload();
     }

@@ -35,6 +35,7 @@ export interface PluginCall {
 function failure({ command }: ExecPlugin, what: string): PoolwatchError {
   return new PoolwatchError('sign-in', `The kubeconfig's sign-in program ${command} ${what}`, {
     code: 'ExecPluginFailed',
+    fix: `Make ${command} work in a terminal: "kubectl get nodes" with this context runs it the same way.`,
   });
 }
 

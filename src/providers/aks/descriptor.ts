@@ -41,5 +41,9 @@ export const aks: Descriptor = {
   settings: [CLOUD, ENDPOINT, AZ_PATH],
   variables: VARIABLES,
   account: MICROSOFT_ACCOUNT,
+  signIn: {
+    cloud: 'Azure',
+    describe: async (host) => (await import('../azure/doctor')).describeSignIn(host),
+  },
   load: async (host) => (await import('./provider')).createAksProvider(host),
 };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Caller } from '../../core/calls/caller';
-import { PoolwatchError } from '../../core/errors';
+import { signInError } from '../../core/errors';
 import type { ClusterRef } from '../../core/pools/cluster';
 import type { KubeAccess, TokenSource } from '../../core/pools/kubernetes';
 import type { Arm } from '../azure/arm';
@@ -25,8 +25,8 @@ function entraToken(arm: Arm, kubeconfig: string, subscription: string | undefin
       signIn.id === 'variable' &&
       !(servers.length > 0 && servers.every((url) => isOnOrigin(url, origin)))
     ) {
-      const message = `This cluster uses Entra ID, and ${TOKEN_VARIABLE} is only for ${origin}. Set POOLWATCH_KUBE_TOKEN too.`;
-      throw new PoolwatchError('sign-in', message);
+      const cause = `This cluster uses Entra ID, and ${TOKEN_VARIABLE} is only for ${origin}.`;
+      throw signInError(cause, 'Set POOLWATCH_KUBE_TOKEN too.');
     }
     return signIn.token(`${serverId ?? AKS_SERVER_ID}/.default`, { subscription }, options);
   };

@@ -8,7 +8,7 @@ import {
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Bucket, Call, Caller } from '../../core/calls/caller';
-import { hasKind, PoolwatchError } from '../../core/errors';
+import { hasKind, PoolwatchError, signInError } from '../../core/errors';
 import { isOnOrigin } from '../endpoint';
 import type { ProviderHost } from '../provider-host';
 import { bucket } from './buckets';
@@ -163,7 +163,10 @@ export class Arm {
     if (cloudOf(this.host).endpoint !== AZURE_CLOUDS.AzureCloud.endpoint) return;
     if (!lacksMfa(token) || !lacksMfa(await renew())) return;
     const remedy = signIn.challengeRemedy(cloudOf(this.host).scope, claimsOf(token).tid, MFA_CLAIMS);
-    throw new PoolwatchError('sign-in', mfaMessage(request.subject, remedy), { code: DISALLOWED });
+    throw signInError(mfaMessage(request.subject), remedy, {
+      code: DISALLOWED,
+      hostCanSignIn: signIn.id === 'account',
+    });
   }
 
   /** Does all that is slow before the call is handed over, since the instant of sending is measured. */
@@ -220,6 +223,7 @@ export class Arm {
     if (status < 300 || request.expects?.(status)) return answer;
     const challengeRemedy = (claims: string) =>
       signIn.challengeRemedy(cloudOf(this.host).scope, claimsOf(bearer).tid, claims);
-    throw errorOf(answer, { subject, creates, signInRemedy: signIn.remedy, challengeRemedy });
+    const hostCanSignIn = signIn.id === 'account';
+    throw errorOf(answer, { subject, creates, signInRemedy: signIn.remedy, hostCanSignIn, challengeRemedy });
   }
 }

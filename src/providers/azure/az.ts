@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PoolwatchError } from '../../core/errors';
+import { PoolwatchError, signInError } from '../../core/errors';
 import type { Host } from '../../network/host';
 import { complaintOf, runProgram } from '../program';
 import { valueOf } from '../settings';
@@ -7,8 +7,8 @@ import type { Token } from '../token-cache';
 import { parseJson } from './http-client';
 import { AZ_PATH } from './settings';
 
-/** The code of the error that says `az` is not installed or has no account at all. */
-export const NOT_SIGNED_IN = 'NotSignedIn';
+/** `az` is not installed, or has no account at all. */
+const NOBODY = { code: 'NotSignedIn', signedOut: true, hostCanSignIn: true };
 
 const tokenSchema = z.object({
   accessToken: z.string().regex(/^[\x21-\x7e]+$/),
@@ -49,25 +49,19 @@ export async function azToken(host: Host, scope: string, subscription: string | 
   const account = subscription === undefined ? [] : ['--subscription', subscription];
   const result = await runAz(host, ['account', 'get-access-token', '--resource', resource, ...account]);
   if (!result) {
-    const message =
-      'Nobody is signed in to Azure, and az is not installed. Install the Azure CLI and run "az login", or sign in from the editor.';
-    throw new PoolwatchError('sign-in', message, { code: NOT_SIGNED_IN });
+    const fix = 'Install the Azure CLI and run "az login", or sign in from the editor.';
+    throw signInError('Nobody is signed in to Azure, and az is not installed.', fix, NOBODY);
   }
   if (result.status !== 0) {
     const complaint = complaintOf(result);
-    if (/az login.* to set ?up account/i.test(complaint)) {
-      throw new PoolwatchError('sign-in', 'Nobody is signed in to Azure. Run "az login".', {
-        code: NOT_SIGNED_IN,
-      });
-    }
-    throw new PoolwatchError('sign-in', `az gave no token, so run "az login" again. It said: ${complaint}`);
+    if (/az login.* to set ?up account/i.test(complaint))
+      throw signInError('Nobody is signed in to Azure.', 'Run "az login".', NOBODY);
+    const fix = 'Run "az login" again.';
+    throw new PoolwatchError('sign-in', `az gave no token. ${fix} It said: ${complaint}`, { fix });
   }
   const token = tokenSchema.safeParse(parseJson(result.stdout)).data;
   if (!token)
-    throw new PoolwatchError(
-      'sign-in',
-      'az printed something other than a token. Update it, then run "az login".',
-    );
+    throw signInError('az printed something other than a token.', 'Update it, then run "az login".');
   // Before version 2.54 there is only `expiresOn`, in local time.
   const expiresAt = token.expires_on ?? Date.parse(token.expiresOn ?? '') / 1000;
   return { value: token.accessToken, expiresAt: Number.isFinite(expiresAt) ? expiresAt : undefined };

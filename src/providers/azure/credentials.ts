@@ -1,8 +1,8 @@
 import { hasKind } from '../../core/errors';
 import type { Host } from '../../network/host';
-import type { ProviderHost } from '../provider-host';
+import { perHost, type ProviderHost } from '../provider-host';
 import { TokenCache, tokenFromVariable } from '../token-cache';
-import { azAccounts, azToken, NOT_SIGNED_IN, type AzAccount } from './az';
+import { azAccounts, azToken, type AzAccount } from './az';
 import { azLoginAdvice } from './claims';
 import { VARIABLES } from './settings';
 
@@ -44,12 +44,12 @@ export class Credentials {
     const { host, cache } = this;
     const ready = tokenFromVariable(host.env, TOKEN_VARIABLE);
     if (ready !== undefined) {
-      const remedy = `Set ${TOKEN_VARIABLE} to a fresh token.`;
+      const renew = `Set ${TOKEN_VARIABLE} to a fresh token`;
       return {
         id: 'variable',
         name: TOKEN_VARIABLE,
-        remedy,
-        challengeRemedy: (...challenge) => `${azLoginAdvice(...challenge)} ${remedy}`,
+        remedy: `${renew}, or unset it: it outranks every other sign-in.`,
+        challengeRemedy: (...challenge) => `${azLoginAdvice(...challenge)} ${renew}.`,
         token: () => Promise.resolve(ready),
       };
     }
@@ -58,7 +58,7 @@ export class Credentials {
       return {
         id: 'account',
         name: "the editor's Microsoft account",
-        remedy: 'Sign in to Azure again.',
+        remedy: 'Run "Poolwatch: Sign In to Azure".',
         challengeRemedy: (scope, tenant, claims) =>
           account.challenged?.(tenant, claims)
             ? 'Run "Poolwatch: Sign In to Azure", which will ask for it.'
@@ -107,18 +107,12 @@ export class Credentials {
     try {
       return await azToken(this.host, scope, subscription);
     } catch (error) {
-      const nobody = hasKind(error, 'sign-in') && error.code === NOT_SIGNED_IN;
+      const nobody = hasKind(error, 'sign-in') && error.signedOut;
       if (!nobody || !this.host.settings().managedIdentity) throw error;
       return (await import('./identity')).managedIdentityToken(this.host, scope);
     }
   }
 }
 
-const shared = new WeakMap<ProviderHost, Credentials>();
-
 /** AKS and scale sets share one set of tokens. */
-export function credentialsOf(host: ProviderHost): Credentials {
-  const credentials = shared.get(host) ?? new Credentials(host);
-  shared.set(host, credentials);
-  return credentials;
-}
+export const credentialsOf = perHost((host: ProviderHost) => new Credentials(host));

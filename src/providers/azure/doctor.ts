@@ -1,13 +1,18 @@
 import type { Caller } from '../../core/calls/caller';
-import { hasKind, PoolwatchError } from '../../core/errors';
+import { PoolwatchError } from '../../core/errors';
+import { checkSignIn, failedCheck, type Fixes } from '../../core/pools/access-check';
 import type { Check } from '../../core/pools/provider';
 import { listOf } from '../../core/text';
+import { endpointFixes } from '../endpoint';
+import type { ProviderHost } from '../provider-host';
 import type { Arm } from './arm';
 import { claimsOf } from './claims';
 import { cloudOf } from './clouds';
+import { credentialsOf, type Audience } from './credentials';
 import { ifServed } from './errors';
 import { groupPlace, type Place } from './references';
 import { grants, listPermissions } from './rights';
+import { ENDPOINT } from './settings';
 
 /** Something that Poolwatch does, with the rights that it takes and a built-in role that has them. */
 export interface Need {
@@ -24,6 +29,12 @@ function holderOf(token: string): string | undefined {
   const { upn, unique_name, appid, tid } = claimsOf(token);
   const name = upn ?? unique_name ?? appid;
   return name !== undefined && tid !== undefined ? `${name} in tenant ${tid}` : name;
+}
+
+export async function describeSignIn(host: ProviderHost, audience: Audience = {}): Promise<string> {
+  const signIn = await credentialsOf(host).signIn();
+  const holder = holderOf(await signIn.token(cloudOf(host).scope, audience));
+  return `${holder ? `${holder}, through` : 'Through'} ${signIn.name}.`;
 }
 
 async function rightsChecks(arm: Arm, calls: Caller, place: Place, needs: Need[]): Promise<Check[]> {
@@ -54,36 +65,18 @@ export async function examine(
   needs: Need[],
   reach: () => Promise<Check>,
 ): Promise<Check[]> {
-  const checks: Check[] = [];
-  const attempt = async (failure: Omit<Check, 'detail'>, run: () => Promise<Check | Check[]>) => {
-    try {
-      checks.push(...[await run()].flat());
-      return null;
-    } catch (error) {
-      if (!(error instanceof PoolwatchError)) throw error;
-      checks.push({ ...failure, detail: error.message });
-      return error;
-    }
-  };
-  const name = 'Azure sign-in';
-  const signInError = await attempt(
-    { name, status: 'failed', fix: 'Sign in from the editor, or run "az login".' },
-    async () => {
-      const signIn = await arm.credentials.signIn();
-      const holder = holderOf(await signIn.token(cloudOf(arm.host).scope, place));
-      return { name, status: 'ok', detail: `${holder ? `${holder}, through` : 'Through'} ${signIn.name}.` };
-    },
+  const { checks, accepted } = await checkSignIn(
+    { name: 'Azure sign-in', describe: () => describeSignIn(arm.host, place) },
+    { name: 'Azure API', reach, fixes: endpointFixes(arm.host, ENDPOINT) },
   );
-  if (signInError) return checks;
-  await attempt({ name: 'Azure multi-factor authentication', status: 'warning' }, async () => {
-    await arm.checkMfa({ url: place.path, subscription: place.subscription, subject: place.name });
-    return [];
-  });
-  const reachError = await attempt({ name: 'Azure API', status: 'failed' }, reach);
-  if (reachError && !hasKind(reachError, 'forbidden')) return checks;
-  const fix = 'Check your roles under Access control in the Azure portal.';
-  await attempt({ name: 'Azure rights', status: 'warning', fix }, () =>
-    rightsChecks(arm, calls, place, needs),
-  );
-  return checks;
+  if (!accepted) return checks;
+  const warning =
+    (name: string, fixes?: Fixes) =>
+    (error: unknown): Check[] => [{ ...failedCheck(name, error, fixes), status: 'warning' }];
+  const mfa = await arm
+    .checkMfa({ url: place.path, subscription: place.subscription, subject: place.name })
+    .then(() => [], warning('Azure multi-factor authentication'));
+  const refused = 'Check your roles under Access control in the Azure portal.';
+  const rights = await rightsChecks(arm, calls, place, needs).catch(warning('Azure rights', { refused }));
+  return [...checks, ...mfa, ...rights];
 }

@@ -74,12 +74,14 @@ export interface Attempt {
   /** The request carried `If-None-Match: *`. */
   creates: boolean;
   signInRemedy: string;
+  /** The token is that of the host's own account. */
+  hostCanSignIn?: boolean;
   /** How to get a token with these claims. */
   challengeRemedy: (claims: string) => string;
 }
 
-export function mfaMessage(subject: string, remedy: string): string {
-  return `Azure requires multi-factor authentication to change ${subject}, and this sign-in was made without it. ${remedy}`;
+export function mfaMessage(subject: string): string {
+  return `Azure requires multi-factor authentication to change ${subject}, and this sign-in was made without it.`;
 }
 
 function missingRight(message: string, subject: string): string | undefined {
@@ -97,24 +99,21 @@ function explain(
   { status, headers, body }: Refusal,
   fault: Problem,
   { subject, creates, signInRemedy, challengeRemedy }: Attempt,
-): [ErrorKind, string] {
+): [kind: ErrorKind, cause: string, fix?: string] {
   const { code, message } = fault;
   const claims = status === 401 ? challengeOf(headers['www-authenticate']) : undefined;
   if (
     (code === DISALLOWED && status === 401) ||
     (code.includes('Disallowed') && /\bMFA\b|multi-?factor/i.test(message))
   )
-    return ['sign-in', mfaMessage(subject, challengeRemedy(claims ?? MFA_CLAIMS))];
+    return ['sign-in', mfaMessage(subject), challengeRemedy(claims ?? MFA_CLAIMS)];
   if (claims)
-    return [
-      'sign-in',
-      `Your organisation's access policy asks for a new sign-in. ${challengeRemedy(claims)}`,
-    ];
+    return ['sign-in', "Your organisation's access policy asks for a new sign-in.", challengeRemedy(claims)];
   if (status === 401) {
     const cause = code.endsWith('Tenant')
       ? `is for another tenant than ${subject}`
       : 'has expired or is not valid';
-    return ['sign-in', `The Azure sign-in ${cause}. ${signInRemedy}`];
+    return ['sign-in', `The Azure sign-in ${cause}.`, signInRemedy];
   }
   if (status === 403 && !/Policy|Disallowed/.test(code) && !QUOTA.test(code)) {
     const denied = `Azure denied access to ${subject}, so ask for a role on it. ${message}`;
@@ -155,8 +154,10 @@ function explain(
 export function errorOf(refusal: Refusal, attempt: Attempt): PoolwatchError {
   const { status, headers, body } = refusal;
   const fault = faultOf(body, `Http${status}`);
-  const [kind, message] = explain(refusal, fault, attempt);
-  return new PoolwatchError(kind, message.trim(), {
+  const [kind, cause, fix] = explain(refusal, fault, attempt);
+  return new PoolwatchError(kind, `${cause} ${fix ?? ''}`.trim(), {
+    fix,
+    hostCanSignIn: kind === 'sign-in' && attempt.hostCanSignIn,
     code: fault.code,
     retryAfterSeconds: retryAfterSeconds(headers),
   });

@@ -48,7 +48,7 @@ async function tokenOf(
   host: Host,
   make: () => TokenCredential,
   scope: string,
-  advice: string,
+  { what, ...details }: { what: string; fix: string; signedOut?: boolean },
 ): Promise<Token> {
   const timeoutError = () => new Error(`No answer came within ${TIMEOUT_SECONDS} s.`);
   try {
@@ -63,19 +63,25 @@ async function tokenOf(
     // The library wraps Entra's own sentence in timestamps and trace ids.
     const line = /AADSTS\d+:.*?(?=(?: -)? (?:Correlation|Trace) ID:|$)/.exec(first)?.[0] ?? first;
     const cause = secret ? line.replaceAll(secret, '…') : line;
-    throw new PoolwatchError('sign-in', `${advice} The cause: ${cause.slice(0, 400)}`);
+    throw new PoolwatchError('sign-in', `${what} ${details.fix} The cause: ${cause.slice(0, 400)}`, details);
   }
 }
 
 /** For the service principal or workload identity that the `AZURE_*` variables name. */
 export function principalToken(host: Host, scope: string): Promise<Token> {
-  const advice =
-    'The service principal could not sign in, so check AZURE_TENANT_ID, AZURE_CLIENT_ID and its secret, certificate or token file.';
+  const advice = {
+    what: 'The service principal could not sign in.',
+    fix: 'Check AZURE_TENANT_ID, AZURE_CLIENT_ID and its secret, certificate or token file.',
+  };
   return tokenOf(host, () => principalOf(host), scope, advice);
 }
 
 export function managedIdentityToken(host: Host, scope: string): Promise<Token> {
   const clientId = host.env.AZURE_CLIENT_ID || undefined;
-  const advice = 'This machine\'s managed identity gave no token, so assign it one, or run "az login".';
+  const advice = {
+    what: "This machine's managed identity gave no token.",
+    fix: 'Assign it one, or run "az login".',
+    signedOut: true,
+  };
   return tokenOf(host, () => new ManagedIdentityCredential({ ...optionsOf(host), clientId }), scope, advice);
 }

@@ -1,5 +1,6 @@
 import type { Caller } from '../../core/calls/caller';
-import { hasKind, invalid, PoolwatchError } from '../../core/errors';
+import { hasKind, invalid } from '../../core/errors';
+import { failedCheck } from '../../core/pools/access-check';
 import { shortName, type Cluster, type ClusterRef } from '../../core/pools/cluster';
 import type { Check, Provider } from '../../core/pools/provider';
 import { plural } from '../../core/text';
@@ -62,8 +63,8 @@ export function createContextProvider(host: ProviderHost): Provider {
         detail: `${plural(pools.length, 'pool')}, ${labelled} found by nodes' labels.`,
       };
     } catch (error) {
-      if (!(error instanceof PoolwatchError)) throw error;
-      return { name, status: 'failed', detail: 'They cannot be read.', fix: error.message };
+      if (hasKind(error, 'sign-in')) return failedCheck('Sign-in', error);
+      return failedCheck(hasKind(error, 'forbidden') ? name : 'Kubernetes API', error);
     }
   }
 
@@ -86,7 +87,10 @@ export function createContextProvider(host: ProviderHost): Provider {
     // No context is contacted, since that would run every sign-in plugin in the kubeconfig.
     async clusters() {
       const contexts = await (await host.connector()).contexts();
-      return contexts.map(({ name, server }) => clusterOf(contextRef(name), server));
+      return contexts.map(({ name, server, current }) => ({
+        ...clusterOf(contextRef(name), server),
+        current,
+      }));
     },
 
     async cluster(calls, ref) {
@@ -121,6 +125,7 @@ export function createContextProvider(host: ProviderHost): Provider {
 
     async doctor(calls, ref) {
       const own = isNested(ref) ? [] : [await checkPools(calls, ref)];
+      if (own[0]?.name === 'Sign-in') return own;
       return [...own, ...(hasKarpenter(ref) ? await karpenter.doctor(calls, ref) : [])];
     },
   };

@@ -112,7 +112,7 @@ export class AwsApi {
   private skew = 0;
 
   constructor(
-    private readonly host: Host,
+    readonly host: Host,
     readonly credentials: AwsCredentials,
   ) {}
 
@@ -166,7 +166,7 @@ export class AwsApi {
     const { service, method, path, query = {} } = request;
     const { host, region } = placeOf(request);
     const url = `${endpointOverride(this.host, ENDPOINT) ?? `https://${host}`}${path}${queryOf(query)}`;
-    const { keys } = await this.credentials.get(request.region, options);
+    const { keys, fix } = await this.credentials.get(request.region, options);
     const body = request.body && JSON.stringify(request.body);
     const plain = { ...(body ? { 'content-type': 'application/json' } : {}), ...request.headers };
     const send = async (signal: AbortSignal) => {
@@ -177,7 +177,7 @@ export class AwsApi {
       const offset = serverOffset({ date, wall: this.host.clock.now().wall });
       if (offset !== null) this.skew = Math.abs(offset) > SKEW_SECONDS ? offset : 0;
       const content = parse(await readText(response));
-      if (response.status >= 300) throw errorOf(response.status, response.headers, content);
+      if (response.status >= 300) throw errorOf(response.status, response.headers, content, fix);
       const parsed = schema.safeParse(content);
       const requestId = response.headers['x-amzn-requestid'] ?? null;
       if (parsed.success) return { body: parsed.data, date, requestId };

@@ -2,10 +2,11 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { parseKnownFiles } from '@smithy/shared-ini-file-loader';
 import type { AwsCredentialIdentity, HttpRequest } from '@smithy/types';
-import { hasKind, invalid, messageOf, PoolwatchError } from '../../core/errors';
+import { hasKind, invalid, messageOf, signInError } from '../../core/errors';
 import { withTimeout } from '../../core/time/waiting';
 import type { Host } from '../../network/host';
 import { endpointOverride } from '../endpoint';
+import { perHost } from '../provider-host';
 import { valueOf } from '../settings';
 import { TokenCache, tokenFromVariable } from '../token-cache';
 import { ENDPOINT, PROFILE, VARIABLES } from './settings';
@@ -13,13 +14,33 @@ import { ENDPOINT, PROFILE, VARIABLES } from './settings';
 export interface SignIn {
   keys: AwsCredentialIdentity;
   source: string;
+  /** What to do when AWS rejects the keys. */
+  fix: string;
+}
+
+interface SdkSource extends Omit<SignIn, 'keys'> {
+  /** It is the last resort, so its failure means that nothing is set up. */
+  signedOut?: boolean;
+  load: (signal: AbortSignal) => Promise<AwsCredentialIdentity>;
 }
 
 type Profiles = Awaited<ReturnType<typeof parseKnownFiles>>;
 
 const SIGN_IN_SECONDS = 60;
-export const HOW_TO_SIGN_IN =
-  'Run "aws configure" or "aws sso login", or set AWS_PROFILE. On an AWS machine, pass --managed-identity.';
+const HOW_TO_SIGN_IN =
+  'Run "aws configure" or "aws sso login", or set AWS_PROFILE. On an AWS machine, pass --managed-identity (in the editor, poolwatch.managedIdentity).';
+
+/** How the keys that a profile starts from are renewed. */
+function profileFix(profiles: Profiles, name: string, seen: string[] = []): string {
+  const profile = profiles[name] ?? {};
+  const { source_profile: parent, role_arn: role } = profile;
+  if (role && parent !== undefined && parent !== name && !seen.includes(parent))
+    return `${profileFix(profiles, parent, [...seen, name])} It must be allowed to assume ${role}.`;
+  if (profile.sso_session || profile.sso_start_url) return `Run "aws sso login --profile ${name}".`;
+  if (profile.login_session) return `Run "aws login --profile ${name}".`;
+  if (profile.aws_access_key_id) return `Give it valid keys with "aws configure --profile ${name}".`;
+  return `Check what the profile "${name}" takes its keys from, or choose another.`;
+}
 
 /** Whether the profile, or one that it assumes a role from, takes its keys from the machine or its container. */
 function usesMetadata(profiles: Profiles, name: string, seen: string[] = []): boolean {
@@ -67,6 +88,10 @@ export class AwsCredentials {
     return JSON.parse(await this.cache.get(this.profile ?? '', find, options)) as SignIn;
   }
 
+  async describe(): Promise<string> {
+    return `Keys from ${(await this.get((await this.region()) ?? 'us-east-1')).source}.`;
+  }
+
   private get chosenProfile(): string {
     return valueOf(this.host.settings(), PROFILE).trim();
   }
@@ -92,32 +117,39 @@ export class AwsCredentials {
       if (!endpointOverride(host, ENDPOINT))
         throw invalid(`${VARIABLES.token} is for an emulator. Unset it, or set ${VARIABLES.endpoint} too.`);
       const keys = { accessKeyId: 'POOLWATCH', secretAccessKey: 'none', sessionToken: readyToken };
-      return { keys, source: VARIABLES.token };
+      const fix = `Set ${VARIABLES.token} to a fresh token, or unset it: it outranks every other sign-in.`;
+      return { keys, source: VARIABLES.token, fix };
     }
     if (accessKeyId && secretAccessKey && !this.chosenProfile) {
       const sessionToken = host.env.AWS_SESSION_TOKEN?.trim() || undefined;
       const keys = { accessKeyId: accessKeyId.trim(), secretAccessKey: secretAccessKey.trim(), sessionToken };
-      return { keys, source: 'AWS_ACCESS_KEY_ID' };
+      const fix =
+        'Renew AWS_ACCESS_KEY_ID, its secret and any session token, or unset them: they outrank every profile.';
+      return { keys, source: 'AWS_ACCESS_KEY_ID', fix };
     }
+    const { source, fix, signedOut, load } = await this.sdkSource(region);
     const timeoutError = () =>
-      new PoolwatchError('sign-in', `The AWS sign-in took over ${SIGN_IN_SECONDS} s. ${HOW_TO_SIGN_IN}`);
+      signInError(`The AWS sign-in took over ${SIGN_IN_SECONDS} s.`, fix, { signedOut });
     try {
-      return await withTimeout(host.clock, { seconds: SIGN_IN_SECONDS, timeoutError }, (signal) =>
-        this.fromSdk(region, signal),
-      );
+      return {
+        keys: await withTimeout(host.clock, { seconds: SIGN_IN_SECONDS, timeoutError }, load),
+        source,
+        fix,
+      };
     } catch (error) {
       if (hasKind(error, 'sign-in', 'invalid', 'unreachable')) throw error;
-      const cause = messageOf(error).replace(/\.?$/, '.');
-      throw new PoolwatchError('sign-in', `The AWS sign-in failed: ${cause} ${HOW_TO_SIGN_IN}`);
+      throw signInError(`The AWS sign-in failed: ${messageOf(error).replace(/\.?$/, '.')}`, fix, {
+        signedOut,
+      });
     }
   }
 
-  private async fromSdk(region: string, signal: AbortSignal): Promise<SignIn> {
+  private async sdkSource(region: string): Promise<SdkSource> {
     const { env } = this.host;
     const { managedIdentity } = this.host.settings();
     // The notice is about releases of the SDK that are later than the bundled one.
     process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-    const options = {
+    const options = (signal: AbortSignal) => ({
       parentClientConfig: { region },
       clientConfig: {
         // `auto`, which a profile may ask for, would question the metadata service.
@@ -125,35 +157,44 @@ export class AwsCredentials {
         endpoint: endpointOverride(this.host, ENDPOINT),
         requestHandler: { handle: (request: HttpRequest) => this.carry(request, signal) },
       },
-    };
+    });
     const { AWS_WEB_IDENTITY_TOKEN_FILE: webIdentityTokenFile, AWS_ROLE_ARN: roleArn } = env;
     if (webIdentityTokenFile && roleArn && !this.chosenProfile) {
       const { fromTokenFile } = await import('@aws-sdk/credential-provider-web-identity');
-      const keys = await fromTokenFile({ ...options, webIdentityTokenFile, roleArn })();
-      return { keys, source: 'AWS_WEB_IDENTITY_TOKEN_FILE' };
+      return {
+        source: 'AWS_WEB_IDENTITY_TOKEN_FILE',
+        fix: 'Check AWS_WEB_IDENTITY_TOKEN_FILE and AWS_ROLE_ARN, or unset them: they outrank every profile.',
+        load: (signal) => fromTokenFile({ ...options(signal), webIdentityTokenFile, roleArn })(),
+      };
     }
     const profiles = await this.profiles();
     const profile = this.profile ?? 'default';
     if (this.profile && !profiles[profile])
-      throw new PoolwatchError(
-        'sign-in',
-        `There is no AWS profile "${profile}". Choose one that "aws configure list-profiles" shows.`,
+      throw signInError(
+        `There is no AWS profile "${profile}".`,
+        'Choose one that "aws configure list-profiles" shows.',
       );
     const signsIn = /^(aws_access_key_id|role_arn|credential_|sso_|login_session)/;
     if (Object.keys(profiles[profile] ?? {}).some((key) => signsIn.test(key))) {
       if (!managedIdentity && usesMetadata(profiles, profile))
-        throw new PoolwatchError(
-          'sign-in',
-          `The AWS profile "${profile}" uses this machine's identity. Allow that with --managed-identity, or choose another profile.`,
+        throw signInError(
+          `The AWS profile "${profile}" uses this machine's identity.`,
+          'Allow that with --managed-identity (in the editor, poolwatch.managedIdentity), or choose another profile.',
         );
       const { fromIni } = await import('@aws-sdk/credential-provider-ini');
-      return { keys: await fromIni({ ...options, ...this.files, profile })(), source: `profile ${profile}` };
+      return {
+        source: `profile ${profile}`,
+        fix: profileFix(profiles, profile),
+        load: (signal) => fromIni({ ...options(signal), ...this.files, profile })(),
+      };
     }
-    if (!managedIdentity) throw new PoolwatchError('sign-in', `Not signed in to AWS. ${HOW_TO_SIGN_IN}`);
+    if (!managedIdentity) throw signInError('Not signed in to AWS.', HOW_TO_SIGN_IN, { signedOut: true });
     const { defaultProvider } = await import('@aws-sdk/credential-provider-node');
     return {
-      keys: await defaultProvider({ ...options, ...this.files })(),
       source: "this machine's identity",
+      fix: 'Attach a role to this machine, or set AWS_PROFILE.',
+      signedOut: true,
+      load: (signal) => defaultProvider({ ...options(signal), ...this.files })(),
     };
   }
 
@@ -169,3 +210,5 @@ export class AwsCredentials {
     };
   }
 }
+
+export const credentialsOf = perHost((host: Host) => new AwsCredentials(host));

@@ -16,5 +16,9 @@ export const eks: Descriptor = {
   apiDomain: /\.(eks\.amazonaws\.com(\.cn)?|api\.aws)$/i,
   settings: [ENDPOINT, PROFILE, REGIONS],
   variables: VARIABLES,
+  signIn: {
+    cloud: 'AWS',
+    describe: async (host) => (await import('./credentials')).credentialsOf(host).describe(),
+  },
   load: async (host) => (await import('./provider')).createEksProvider(host),
 };

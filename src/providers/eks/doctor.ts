@@ -1,20 +1,38 @@
 import type { Caller } from '../../core/calls/caller';
 import { PoolwatchError } from '../../core/errors';
+import { checkSignIn, failedCheck } from '../../core/pools/access-check';
 import type { Check } from '../../core/pools/provider';
 import { listOf, plural } from '../../core/text';
+import { endpointFixes } from '../endpoint';
 import type { AwsApi } from './api';
 import { AutoScaling } from './auto-scaling';
 import { Ec2 } from './ec2';
+import { orNull } from './errors';
 import type { GroupReader } from './groups';
 import type { EksOperations } from './operations';
 import { scalingNameOf } from './pools';
 import { readQuota, STANDARD_QUOTA } from './preflight';
 import type { ClusterAddress } from './reference';
-import { attempt, callerArn, deniedActions } from './rights';
+import { callerArn, deniedActions } from './rights';
+import { ENDPOINT } from './settings';
 import type { WireGroup } from './wire';
 
+const TO_READ = ['DescribeCluster', 'ListNodegroups', 'DescribeNodegroup', 'ListUpdates', 'DescribeUpdate'];
 const ON_CLUSTER = ['eks:CreateNodegroup', 'eks:TagResource'];
 const ON_GROUP = ['eks:UpdateNodegroupConfig', 'eks:UpdateNodegroupVersion', 'eks:DeleteNodegroup'];
+
+/** Tries a read that needs `rights`, and that Poolwatch can do without at a `cost`. */
+async function attempt(
+  { name, rights, cost }: { name: string; rights: string[]; cost: string },
+  describe: () => Promise<string>,
+): Promise<Check> {
+  try {
+    return { name, status: 'ok', detail: await describe() };
+  } catch (error) {
+    const failed = failedCheck(name, error, { forbidden: `Ask for ${listOf(rights)}.` });
+    return { ...failed, status: 'warning', detail: `${cost} ${failed.detail}` };
+  }
+}
 
 export async function examine(
   { api, reader, operations }: { api: AwsApi; reader: GroupReader; operations: EksOperations },
@@ -22,23 +40,29 @@ export async function examine(
   address: ClusterAddress,
 ): Promise<Check[]> {
   const { region } = address;
-  const signIn = await attempt({ name: 'Sign-in', rights: [] }, async () => {
+  const describe = async () => {
     const { source } = await api.credentials.get(region);
-    return `${await callerArn(api, calls, region)}, from ${source}.`;
-  });
-  if (signIn.status !== 'ok') return [signIn];
-
+    const caller = await callerArn(api, calls, region).catch(orNull);
+    return caller ? `${caller}, from ${source}.` : `Keys from ${source}.`;
+  };
   let arn = '';
   let group: WireGroup | undefined;
-  const rights = ['DescribeCluster', 'ListNodegroups', 'DescribeNodegroup', 'ListUpdates', 'DescribeUpdate'];
-  const reached = await attempt({ name: 'EKS API', rights: rights.map((one) => `eks:${one}`) }, async () => {
+  const reach = async () => {
     const cluster = await reader.cluster(calls, address);
     const groups = await reader.groups(calls, address);
     [arn, group] = [cluster.arn, groups[0]];
     await operations.list(calls, address, group?.nodegroupName ?? null);
-    return `${cluster.name} is ${cluster.status ?? 'there'}, with ${plural(groups.length, 'node group')}.`;
-  });
-  if (reached.status !== 'ok') return [signIn, reached];
+    return {
+      status: 'ok',
+      detail: `${cluster.name} can be read, with ${plural(groups.length, 'node group')}.`,
+    } as const;
+  };
+  const fixes = {
+    ...endpointFixes(api.host, ENDPOINT),
+    forbidden: `Ask for ${listOf(TO_READ.map((one) => `eks:${one}`))}.`,
+  };
+  const { checks } = await checkSignIn({ name: 'Sign-in', describe }, { name: 'EKS API', reach, fixes });
+  if (checks.some(({ status }) => status !== 'ok')) return checks;
 
   const scaling = {
     name: 'Auto Scaling',
@@ -85,5 +109,5 @@ export async function examine(
         : { ...check, status: 'warning', detail: 'Some are denied.', fix: `Ask for ${listOf(denied)}.` },
     ),
   ]);
-  return [signIn, reached, ...optional];
+  return [...checks, ...optional];
 }

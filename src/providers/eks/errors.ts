@@ -1,7 +1,6 @@
-import { PoolwatchError, type ErrorKind } from '../../core/errors';
+import { PoolwatchError, signInError, type ErrorKind } from '../../core/errors';
 import { retryAfterSeconds } from '../../network/transport';
 import { isFields } from '../fields';
-import { HOW_TO_SIGN_IN } from './credentials';
 
 const THROTTLED = /Throttl|TooManyRequests|RequestLimitExceeded/;
 const SIGN_IN =
@@ -19,7 +18,12 @@ function kindOf(status: number, code: string, message: string): ErrorKind {
 }
 
 /** JSON services name the code in a header or in `__type`; XML ones in `Error`, which EC2 wraps in `Errors`. */
-export function errorOf(status: number, headers: Record<string, string>, body: unknown): PoolwatchError {
+export function errorOf(
+  status: number,
+  headers: Record<string, string>,
+  body: unknown,
+  signInFix: string,
+): PoolwatchError {
   let fields = isFields(body) ? body : {};
   for (const key of ['Errors', 'Error']) if (isFields(fields[key])) fields = fields[key];
   const text = (...values: unknown[]) => values.find((value) => typeof value === 'string') ?? '';
@@ -29,7 +33,12 @@ export function errorOf(status: number, headers: Record<string, string>, body: u
   // A complaint about a signature goes on to quote the request, with its session token.
   const [first = ''] = said.split('\n');
   const message = first.slice(0, 1000).replace(/(?<=[^.])$/, '.') || `AWS answered with status ${status}.`;
-  return new PoolwatchError(kind, kind === 'sign-in' ? `${message} ${HOW_TO_SIGN_IN}` : message, {
+  if (kind === 'sign-in') {
+    // AWS answers a skewed clock as it does a bad key.
+    const fix = /^Signature (expired|not yet)/i.test(said) ? "Set this machine's clock right." : signInFix;
+    return signInError(`AWS rejected the sign-in: ${message}`, fix, { code: code || undefined });
+  }
+  return new PoolwatchError(kind, message, {
     code: code || undefined,
     retryAfterSeconds: retryAfterSeconds(headers),
   });

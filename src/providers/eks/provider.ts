@@ -8,7 +8,7 @@ import { TokenCache } from '../token-cache';
 import { AwsApi, eksRequest } from './api';
 import { AutoScaling, machinesOf } from './auto-scaling';
 import { checkChange, rolloutOf, submitChange } from './changes';
-import { AwsCredentials } from './credentials';
+import { credentialsOf } from './credentials';
 import { examine } from './doctor';
 import { Ec2 } from './ec2';
 import { orNull } from './errors';
@@ -29,7 +29,7 @@ const HOME_REGION = 'us-east-1';
 const API_REGION = /\.([a-z0-9-]+)\.(?:eks\.amazonaws\.com|api\.aws)\b/;
 
 export function createEksProvider(host: ProviderHost): Provider {
-  const credentials = new AwsCredentials(host);
+  const credentials = credentialsOf(host);
   const api = new AwsApi(host, credentials);
   const reader = new GroupReader(host, api);
   const operations = new EksOperations(api);

@@ -1,10 +1,6 @@
 import { z } from 'zod';
 import type { Caller } from '../../core/calls/caller';
-import { hasKind, PoolwatchError } from '../../core/errors';
-import type { Check } from '../../core/pools/provider';
-import { listOf } from '../../core/text';
 import { numbered, queryRequest, type AwsApi } from './api';
-import { HOW_TO_SIGN_IN } from './credentials';
 import { xmlList } from './wire';
 
 const identity = z.object({ GetCallerIdentityResult: z.object({ Arn: z.string() }) });
@@ -49,23 +45,4 @@ export async function deniedActions(
     ({ EvalDecision, MissingContextValues }) =>
       EvalDecision !== 'allowed' && MissingContextValues.length === 0,
   ).map(({ EvalActionName }) => EvalActionName);
-}
-
-/** Tries a read that needs `rights`. With a `cost`, Poolwatch can do without them. */
-export async function attempt(
-  { name, rights, cost }: { name: string; rights: string[]; cost?: string },
-  describe: () => Promise<string>,
-): Promise<Check> {
-  try {
-    return { name, status: 'ok', detail: await describe() };
-  } catch (error) {
-    if (!(error instanceof PoolwatchError)) throw error;
-    const fix = hasKind(error, 'sign-in')
-      ? HOW_TO_SIGN_IN
-      : hasKind(error, 'forbidden') && rights.length > 0
-        ? `Ask for ${listOf(rights)}.`
-        : "Check the cluster's reference, the profile, and the network or proxy.";
-    const detail = [cost, error.message.replace(fix, '').trim()].filter(Boolean).join(' ');
-    return { name, status: cost ? 'warning' : 'failed', detail, fix };
-  }
 }

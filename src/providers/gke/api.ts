@@ -89,7 +89,7 @@ export class GoogleApi {
   ): Promise<Call<Answer<T>> & { token: string }> {
     const url = (googleEndpoint(this.host) ?? `https://${service}.googleapis.com`) + path;
     const token = await this.credentials.token();
-    const { quotaProject } = this.credentials.identity;
+    const { quotaProject, fix: signInFix } = this.credentials.identity;
     const headers = {
       ...(body === undefined ? {} : { 'content-type': 'application/json' }),
       ...(quotaProject ? { 'x-goog-user-project': quotaProject } : {}),
@@ -98,7 +98,11 @@ export class GoogleApi {
     const send = async (signal: AbortSignal) => {
       const response = await this.host.transport({ method, url, headers, body, signal });
       const json = jsonIn(await readText(response));
-      if (response.status >= 300) throw errorOf(response.status, json, retryAfterSeconds(response.headers));
+      if (response.status >= 300)
+        throw errorOf(response.status, json, {
+          retryAfterSeconds: retryAfterSeconds(response.headers),
+          signInFix,
+        });
       const parsed = schema.safeParse(json);
       if (parsed.success) return { body: parsed.data, date: response.headers.date ?? null };
       const field = parsed.error.issues[0]?.path.join('.');

@@ -1,17 +1,24 @@
 import { z } from 'zod';
-import { hasKind, messageOf, PoolwatchError } from '../../core/errors';
+import { hasKind, messageOf, PoolwatchError, signInError } from '../../core/errors';
 import type { TokenSource } from '../../core/pools/kubernetes';
 import { withTimeout } from '../../core/time/waiting';
 import type { Host } from '../../network/host';
 import { readText } from '../../network/transport';
 import { endpointOverride } from '../endpoint';
 import { complaintOf, runProgram } from '../program';
+import { perHost } from '../provider-host';
 import { valueOf } from '../settings';
 import { TokenCache, tokenFromVariable } from '../token-cache';
 import { ENDPOINT, GCLOUD_PATH, VARIABLES } from './settings';
 import type { Identity, SignIn } from './sign-in';
 
 const TOKEN_VARIABLE = VARIABLES.token;
+/** gcloud takes its token from the first of these that is set, whoever is logged in. */
+const GCLOUD_OVERRIDES = [
+  'CLOUDSDK_AUTH_ACCESS_TOKEN',
+  'CLOUDSDK_AUTH_ACCESS_TOKEN_FILE',
+  'CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE',
+];
 const METADATA_SECONDS = 10;
 const KEY_FILE_SECONDS = 60;
 
@@ -32,11 +39,11 @@ export function googleEndpoint(host: Host): string | undefined {
 }
 
 /** No error of the parser is passed on, since it would quote the token. */
-function tokenAnswer<T>(schema: z.ZodType<T>, text: string, complaint: string): T {
+function tokenAnswer<T>(schema: z.ZodType<T>, text: string, failure: Error): T {
   try {
     return schema.parse(JSON.parse(text));
   } catch {
-    throw new PoolwatchError('sign-in', complaint);
+    throw failure;
   }
 }
 
@@ -58,26 +65,32 @@ async function fromGcloud(host: Host, renew: boolean): Promise<SignIn> {
     ? ''
     : " On a Google VM or in Cloud Shell, allow the machine's own account with --managed-identity (in the editor, poolwatch.managedIdentity).";
   if (result === null) {
-    throw new PoolwatchError(
-      'sign-in',
-      `Not signed in to Google Cloud. Install gcloud and run "gcloud auth login", or set GOOGLE_APPLICATION_CREDENTIALS or ${TOKEN_VARIABLE}.${onVm}`,
-    );
+    const fix = `Install gcloud and run "gcloud auth login", or set GOOGLE_APPLICATION_CREDENTIALS or ${TOKEN_VARIABLE}.${onVm}`;
+    throw signInError('Not signed in to Google Cloud.', fix, { signedOut: true });
   }
+  const override = GCLOUD_OVERRIDES.find((name) => host.env[name]);
+  const login = override
+    ? `Renew ${override}, or unset it: it outranks gcloud's account.`
+    : 'Run "gcloud auth login".';
   if (result.status !== 0) {
-    throw new PoolwatchError(
-      'sign-in',
-      `gcloud gave no token; run "gcloud auth login".${onVm} It said: ${complaintOf(result)}`,
-    );
+    const complaint = complaintOf(result);
+    const signedOut = /not currently have an active account/i.test(complaint);
+    const fix = signedOut ? `${login}${onVm}` : login;
+    throw new PoolwatchError('sign-in', `gcloud gave no token. ${fix} It said: ${complaint}`, {
+      fix,
+      signedOut,
+    });
   }
   const { credential, configuration } = tokenAnswer(
     configHelper,
     result.stdout,
-    'gcloud printed no token. Run "gcloud auth login", and update gcloud if that does not help.',
+    signInError('gcloud printed no token.', `${login} Update gcloud if that does not help.`),
   );
+  const { account, project } = configuration?.properties.core ?? {};
   return {
     value: credential.access_token,
     expiresAt: Date.parse(credential.token_expiry ?? '') / 1000 || undefined,
-    identity: { source: 'gcloud', ...configuration?.properties.core },
+    identity: { source: override ?? 'gcloud', fix: login, account: override ? undefined : account, project },
   };
 }
 
@@ -93,11 +106,14 @@ async function fromMetadataServer(host: Host): Promise<SignIn> {
   const text = await within(host, METADATA_SECONDS, 'It', async (signal) =>
     readText(await host.transport({ method: 'GET', url, headers: { 'metadata-flavor': 'Google' }, signal })),
   );
-  const token = tokenAnswer(metadataToken, text, 'Attach a service account to this machine.');
+  const token = tokenAnswer(metadataToken, text, new Error('Attach a service account to this machine.'));
   return {
     value: token.access_token,
     expiresAt: host.clock.now().wall + token.expires_in,
-    identity: { source: 'the metadata server' },
+    identity: {
+      source: 'the metadata server',
+      fix: "Check this machine's service account and its access scopes.",
+    },
   };
 }
 
@@ -115,7 +131,7 @@ async function signIn(host: Host, renew: boolean): Promise<SignIn> {
     if (!hasKind(error, 'sign-in') || !host.settings().managedIdentity) throw error;
     return fromMetadataServer(host).catch((cause: unknown) => {
       const message = `The metadata server gave no token. ${messageOf(cause)} ${error.message}`;
-      throw new PoolwatchError('sign-in', message);
+      throw new PoolwatchError('sign-in', message, { fix: error.fix, signedOut: error.signedOut });
     });
   }
 }
@@ -123,7 +139,10 @@ async function signIn(host: Host, renew: boolean): Promise<SignIn> {
 /** One token serves Google's APIs and the clusters' Kubernetes APIs. */
 export class GoogleCredentials {
   /** Of the last token that was fetched. */
-  identity: Identity = { source: TOKEN_VARIABLE };
+  identity: Identity = {
+    source: TOKEN_VARIABLE,
+    fix: `Set ${TOKEN_VARIABLE} to a fresh token, or unset it: it outranks every other sign-in.`,
+  };
   private readonly cache: TokenCache;
 
   constructor(private readonly host: Host) {
@@ -139,8 +158,16 @@ export class GoogleCredentials {
     return tokenFromVariable(this.host.env, TOKEN_VARIABLE) ?? this.cache.get('google', fetch, { renew });
   };
 
+  async describe(): Promise<string> {
+    await this.token();
+    const { account, source } = this.identity;
+    return account ? `${account}, from ${source}.` : `A token from ${source}.`;
+  }
+
   /** Replaces a token that was rejected, unless another call already has. False if there is no other. */
   async renew(rejected: string): Promise<boolean> {
     return (await this.token()) !== rejected || (await this.token({ renew: true })) !== rejected;
   }
 }
+
+export const credentialsOf = perHost((host: Host) => new GoogleCredentials(host));

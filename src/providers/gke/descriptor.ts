@@ -28,5 +28,9 @@ export const gke: Descriptor = {
   apiDomain: /\.gke\.goog$/,
   settings: [ENDPOINT, GCLOUD_PATH],
   variables: VARIABLES,
+  signIn: {
+    cloud: 'Google Cloud',
+    describe: async (host) => (await import('./credentials')).credentialsOf(host).describe(),
+  },
   load: async (host) => (await import('./provider')).createGkeProvider(host),
 };

@@ -8,7 +8,7 @@ import {
   type AuthClient,
 } from 'google-auth-library';
 import { z } from 'zod';
-import { hasKind, messageOf, PoolwatchError } from '../../core/errors';
+import { hasKind, messageOf, PoolwatchError, signInError } from '../../core/errors';
 import type { Host } from '../../network/host';
 import { errorCodeOf, readTextFile } from '../../network/text-file';
 import { readText } from '../../network/transport';
@@ -38,7 +38,7 @@ interface Route {
 
 async function readKey(path: string): Promise<Key> {
   const unusable = (why: string) =>
-    new PoolwatchError('sign-in', `${SOURCE} ${why}. Point it at a credential's JSON file, or unset it.`);
+    signInError(`${SOURCE} ${why}.`, "Point it at a credential's JSON file, or unset it.");
   // The value is not shown, since people put the key itself there.
   const text = await readTextFile(path, 'The key').catch((error: unknown) => {
     throw unusable(`names no file that can be read (${errorCodeOf(error)})`);
@@ -106,6 +106,7 @@ function impersonated(key: Key): string | undefined {
 /** A token for the service account, user or federated identity in the file. No other source is tried. */
 export async function fromKeyFile(host: Host, path: string, route: Route): Promise<SignIn> {
   const key = await readKey(path);
+  const fix = `Renew the credential in ${path}, or unset ${SOURCE}: it outranks gcloud.`;
   try {
     const client = clientFor(key, transporterOver(host, route));
     const { token } = await client.getAccessToken();
@@ -115,15 +116,12 @@ export async function fromKeyFile(host: Host, path: string, route: Route): Promi
     return {
       value: token,
       expiresAt: expiry ? expiry / 1000 : undefined,
-      identity: { source: SOURCE, account, project: key.project_id, quotaProject: key.quota_project_id },
+      identity: { source: SOURCE, fix, account, project: key.project_id, quotaProject: key.quota_project_id },
     };
   } catch (error) {
     // The library's error holds the request, key and all, so only its message is kept.
     const cause = error instanceof Error ? error.cause : undefined;
     if (hasKind(cause, 'unreachable', 'no-answer')) throw new PoolwatchError('unreachable', cause.message);
-    throw new PoolwatchError(
-      'sign-in',
-      `The credential in ${path} gave no token (${messageOf(error).slice(0, 300)}). Renew it, or unset ${SOURCE}.`,
-    );
+    throw signInError(`${SOURCE} gave no token (${messageOf(error).slice(0, 300)}).`, fix);
   }
 }

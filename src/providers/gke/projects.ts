@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import type { Caller } from '../../core/calls/caller';
 import { hasKind, PoolwatchError } from '../../core/errors';
+import { failedCheck } from '../../core/pools/access-check';
 import type { Scope } from '../../core/pools/cluster';
 import type { Check } from '../../core/pools/provider';
 import { listOf } from '../../core/text';
 import type { GoogleApi } from './api';
+import { API_DISABLED } from './errors';
 
 const projectList = z.object({
   projects: z.array(z.object({ projectId: z.string(), name: z.string().optional() })).default([]),
@@ -128,11 +130,13 @@ export async function checkRights(
       rights.flatMap(({ permissions }) => permissions),
     );
   } catch (error) {
-    if (!(error instanceof PoolwatchError)) throw error;
-    const fix = 'Enable the Cloud Resource Manager API to have them checked.';
-    return [
-      { name: 'Rights', status: 'warning', detail: `They could not be checked. ${error.message}`, fix },
-    ];
+    const disabled = hasKind(error, 'forbidden') && API_DISABLED.test(error.code);
+    const { detail, fix } = failedCheck(
+      'Rights',
+      error,
+      disabled ? { forbidden: 'Enable the Cloud Resource Manager API to have them checked.' } : {},
+    );
+    return [{ name: 'Rights', status: 'warning', detail: `They could not be checked. ${detail}`, fix }];
   }
   return rights.map(({ name, permissions, role, without, on = project }) => {
     const missing = permissions.filter((permission) => !held.includes(permission));

@@ -1,18 +1,21 @@
 import type { Caller } from '../../core/calls/caller';
 import { hasKind, PoolwatchError, problemOf } from '../../core/errors';
+import { checkSignIn } from '../../core/pools/access-check';
 import type { ClusterRef } from '../../core/pools/cluster';
 import type { Pool } from '../../core/pools/pool';
-import type { ChangeContext, Check, Provider, Submission } from '../../core/pools/provider';
+import type { ChangeContext, Provider, Submission } from '../../core/pools/provider';
 import { behindControlPlane } from '../../core/pools/skew';
 import type { Host } from '../../network/host';
+import { endpointFixes } from '../endpoint';
 import { CloudClock, fromOperations } from '../machine-dates';
 import { GoogleApi, type GoogleRequest } from './api';
 import { prepareChange, restoreRequest, type Sources } from './changes';
 import { containerRequest } from './client';
 import { accessTo, clusterOf } from './clusters';
 import { Compute } from './compute';
-import { GoogleCredentials } from './credentials';
+import { credentialsOf } from './credentials';
 import { dateInstances } from './dates';
+import { API_DISABLED } from './errors';
 import { CREATE_OPTIONS, nameProblem } from './new-pool';
 import { statusOf } from './operation-status';
 import {
@@ -27,13 +30,14 @@ import { checkMayChange, checkRights, listProjects } from './projects';
 import { GkeQuota } from './quota';
 import { addressOf, checkProject, clusterPath, locationPath, refOf } from './reference';
 import { rolloutOf } from './rollout';
+import { ENDPOINT } from './settings';
 import { isOnTarget, SKEW, versionsFor } from './versions';
 import { clusterList, poolList, serverConfig, wireCluster, wireOperation, type WireCluster } from './wire';
 
 const POOL_LABEL = 'cloud.google.com/gke-nodepool';
 
 export function createGkeProvider(host: Host): Provider {
-  const credentials = new GoogleCredentials(host);
+  const credentials = credentialsOf(host);
   const api = new GoogleApi(host, credentials);
   const compute = new Compute(api, host);
   /** Each cluster as last read, which every plan begins by doing, since a change is checked without a request. */
@@ -180,19 +184,25 @@ export function createGkeProvider(host: Host): Provider {
 
     async doctor(calls, ref) {
       const { project } = addressOf(ref);
-      const signIn = await attempt('Sign-in', async () => {
-        await credentials.token();
-        const { account, source } = credentials.identity;
-        return account ? `${account}, from ${source}.` : `A token from ${source}.`;
-      });
-      if (signIn.status !== 'ok') return [signIn];
       let byDns = true;
-      const reached = await attempt('GKE API', async () => {
-        const { name, status = 'there', controlPlaneEndpointsConfig } = await readCluster(calls, ref);
-        byDns = controlPlaneEndpointsConfig.dnsEndpointConfig.allowExternalTraffic;
-        return `${name} is ${status}.`;
-      });
-      return [signIn, reached, ...(await checkRights(api, calls, project, { byDns }))];
+      const fixes = {
+        ...endpointFixes(host, ENDPOINT),
+        forbidden: 'Ask for roles/container.viewer on the project.',
+      };
+      const reach = async () => {
+        const found = await readCluster(calls, ref).catch((error: unknown) => {
+          if (hasKind(error, 'forbidden') && API_DISABLED.test(error.code))
+            fixes.forbidden = 'Enable the Kubernetes Engine API, or check the project.';
+          throw error;
+        });
+        byDns = found.controlPlaneEndpointsConfig.dnsEndpointConfig.allowExternalTraffic;
+        return { status: 'ok', detail: `${found.name} can be read.` } as const;
+      };
+      const { checks, accepted } = await checkSignIn(
+        { name: 'Sign-in', describe: () => credentials.describe() },
+        { name: 'GKE API', reach, fixes },
+      );
+      return accepted ? [...checks, ...(await checkRights(api, calls, project, { byDns }))] : checks;
     },
 
     check(change, context) {
@@ -235,18 +245,4 @@ export function createGkeProvider(host: Host): Provider {
     owns: (_ref, pool, node) => node.labels[POOL_LABEL] === pool,
     judge: (node, target) => ({ onTarget: isOnTarget(node, target), deallocated: false }),
   };
-}
-
-async function attempt(name: string, describe: () => Promise<string>): Promise<Check> {
-  try {
-    return { name, status: 'ok', detail: await describe() };
-  } catch (error) {
-    if (!(error instanceof PoolwatchError)) throw error;
-    const fix = hasKind(error, 'sign-in')
-      ? 'Run "gcloud auth login" or, on a Google VM, pass --managed-identity.'
-      : hasKind(error, 'forbidden')
-        ? 'Ask for roles/container.viewer on the project.'
-        : "Check the cluster's reference, and the network or proxy.";
-    return { name, status: 'failed', detail: error.message, fix };
-  }
 }

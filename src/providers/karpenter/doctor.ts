@@ -1,4 +1,5 @@
-import { messageOf, PoolwatchError } from '../../core/errors';
+import { hasKind } from '../../core/errors';
+import { failedCheck } from '../../core/pools/access-check';
 import type { Check } from '../../core/pools/provider';
 import { listOf, plural } from '../../core/text';
 import { isAllowed } from '../../kubernetes/rights';
@@ -17,8 +18,7 @@ async function installation(karpenter: KarpenterApi): Promise<Check> {
     if (pools) return { name, status: 'ok', detail: `The cluster has ${plural(pools.length, 'NodePool')}.` };
     return { name, status: 'failed', detail: 'Its resources are absent.', fix: NOT_INSTALLED };
   } catch (error) {
-    if (!(error instanceof PoolwatchError)) throw error;
-    return { name, status: 'failed', detail: 'Its NodePools cannot be listed.', fix: messageOf(error) };
+    return failedCheck(hasKind(error, 'sign-in') ? 'Sign-in' : name, error);
   }
 }
 

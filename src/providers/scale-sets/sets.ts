@@ -141,7 +141,7 @@ export async function readGroup(arm: Arm, calls: Caller, asked: ClusterRef): Pro
   throw new PoolwatchError('not-found', message);
 }
 
-/** The resource groups that hold a scale set. */
+/** The resource groups that hold a scale set of the user's. AKS tags its own, whatever their group is called. */
 export function listGroups(arm: Arm, calls: Caller, scope: Scope): Promise<Cluster[]> {
   return inScope(arm, calls, scope, async (audience) => {
     const path = `/subscriptions/${encodeURIComponent(audience.subscription)}/providers/Microsoft.Compute/virtualMachineScaleSets`;
@@ -159,6 +159,8 @@ export function listGroups(arm: Arm, calls: Caller, scope: Scope): Promise<Clust
       group.sets.push(set);
       groups.set(ref.toLowerCase(), group);
     }
-    return [...groups.values()].map(({ ref, sets }) => clusterOf(ref, sets));
+    return [...groups.values()].flatMap(({ ref, sets }) =>
+      sets.every(isManagedByAks) ? [] : clusterOf(ref, sets),
+    );
   });
 }

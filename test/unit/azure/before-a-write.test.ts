@@ -94,7 +94,7 @@ it('Doctor asks for the right to poll on the resource group, and warns of a sign
   const env = { POOLWATCH_AZURE_TOKEN: person('pwd') };
   const checks = await createAksProvider(hostOver(transport, { env })).doctor(calls, REF);
   expect(checks.filter(({ status }) => status !== 'ok')).toMatchObject([
-    { detail: expect.stringContaining(LOGIN) },
+    { fix: expect.stringContaining(LOGIN) },
     { name: 'Poll operations', fix: expect.stringContaining('the resource group g') },
   ]);
 });

@@ -30,7 +30,8 @@ describe('listing', () => {
     const { clusters, problems } = await listClusters(
       world({
         aks: { s: [prod], expired: failing('sign-in'), closed: failing('forbidden') },
-        gke: failing('sign-in'),
+        gke: new PoolwatchError('sign-in', 'Nobody is signed in.', { signedOut: true }),
+        eks: failing('sign-in'),
       }),
     );
     expect(clusters.map(({ ref }) => ref)).toEqual([prod.ref]);
@@ -40,6 +41,7 @@ describe('listing', () => {
       ),
     ).toEqual({
       gke: 'note',
+      eks: 'denied',
       expired: 'failure',
       closed: 'denied',
     });

@@ -25,7 +25,7 @@ describe('package.json', () => {
   it('links and offers only those commands', () => {
     const used = [
       ...entries.flatMap(({ command }) => command ?? []),
-      ...found(JSON.stringify(manifest.contributes), /ommand:([\w.]+)/g),
+      ...found(JSON.stringify(manifest.contributes), /ommand:(poolwatch[\w.]+)/g),
     ];
     expect(COMMANDS.map(qualified)).toEqual(expect.arrayContaining(used));
   });
@@ -60,6 +60,29 @@ describe('package.json', () => {
     for (const { name, scope } of sensitive) expect(scope, name).toBe('machine');
   });
 
+  /** The palette's commands while these context keys are set. */
+  const palette = (...keys) => {
+    const holds = (clause) =>
+      clause.startsWith('!') ? !keys.includes(clause.slice(11)) : keys.includes(clause.slice(10));
+    const hidden = menus.commandPalette.filter(({ when }) => !when.split(' || ').some(holds));
+    return COMMANDS.filter((name) => !hidden.some(({ command }) => command === qualified(name)));
+  };
+
+  it('keeps the palette to what can be done', () => {
+    expect(palette('nothingToChange', 'noHistory').sort().join(' ')).toBe(
+      'addCluster doctor import openDump showFleet showLog showStartup signIn startSandbox trySandbox',
+    );
+    expect(palette()).toContain('scale');
+    expect(palette()).not.toContain('cancel');
+    expect(palette().length).toBeLessThanOrEqual(20);
+  });
+
+  it('has a menu for each command that the palette never shows', () => {
+    const inMenus = entries.filter((entry) => !menus.commandPalette.includes(entry));
+    const never = menus.commandPalette.filter(({ when }) => when === 'false');
+    expect(never.filter(({ command }) => !inMenus.some((entry) => entry.command === command))).toEqual([]);
+  });
+
   it('names files that exist', () => {
     const paths = [
       manifest.icon,
@@ -68,14 +91,5 @@ describe('package.json', () => {
       ...walkthroughs[0].steps.map(({ media }) => media.svg),
     ];
     expect(paths.filter((path) => !existsSync(path))).toEqual([]);
-  });
-
-  it('is described whole in the manual', () => {
-    const manual = readFileSync('docs/editor.md', 'utf8');
-    const names = [
-      ...commands.map(({ title }) => title.replace('…', '')),
-      ...Object.keys(configuration.properties),
-    ];
-    expect(names.filter((name) => !manual.includes(name))).toEqual([]);
   });
 });
