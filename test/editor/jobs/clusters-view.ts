@@ -34,7 +34,8 @@ export function clustersView(rig) {
     const { editor } = rig;
     await editor.expand('staging');
     const menuOf = async (label) => {
-      const entries = await editor.menuOf(editor.row(label));
+      const entries = [...(await editor.menuOf(editor.row(label))), ...(await editor.more())];
+      await editor.page.keyboard.press('Escape');
       await editor.page.keyboard.press('Escape');
       return entries;
     };
@@ -57,6 +58,18 @@ export function clustersView(rig) {
     await editor.rightClick(problem.first(), 'Refresh');
     await problem.first().waitFor({ state: 'detached' });
     await editor.collapse('locked');
+    await editor.collapse('bench');
+  });
+
+  it('says that a machine list is refused, and tries again', async () => {
+    const { editor, sandbox } = rig;
+    sandbox.control.inject({ type: 'forbidden', path: 'bench/agentPools/system/machines', seconds: 600 });
+    await editor.expand('bench', 'system');
+    await editor.row('Machines cannot be listed').waitFor();
+    sandbox.control.clearFaults();
+    await editor.row('Try again').click();
+    await editor.row('Machines cannot be listed').waitFor({ state: 'detached' });
+    await editor.collapse('system');
     await editor.collapse('bench');
   });
 

@@ -98,6 +98,7 @@ export function mainJob(rig) {
     await editor.command('Poolwatch: Try the Sandbox');
     await expect.poll(verdictIn(editor), { timeout: 30_000 }).toMatch(/^The nodes finished last/);
     await editor.operation('Scale web from 3 to 8', 'sandbox').waitFor();
+    await editor.row('web', '8/8 Ready').waitFor();
     expect(sandbox.log.counts.writes).toBe(before);
     await editor.rightClick(editor.row('Sandbox'), 'Stop the Sandbox');
     await editor.row('Sandbox').waitFor({ state: 'detached' });
