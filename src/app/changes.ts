@@ -1,4 +1,4 @@
-import { attach as attachTo } from '../core/observe/attach';
+import { attach as attachTo, type Attached } from '../core/observe/attach';
 import type { OperationRecord } from '../core/measure/record';
 import type { Running } from '../core/operation/operations';
 import { isForcible } from '../core/operation/plan/drain';
@@ -89,7 +89,7 @@ export async function attach(
   engine: Engine,
   { cluster, pool, options }: { cluster: string; pool: string; options: TimingOptions },
   user: User,
-): Promise<Running> {
+): Promise<Attached> {
   const ref = await nameCluster(engine, cluster, 'read', user);
   return user.wait(`Looking for an operation on ${pool}`, (signal) =>
     attachTo(engine.operations, ref, pool, { ...options, signal }),

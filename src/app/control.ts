@@ -1,7 +1,8 @@
 import { invalid } from '../core/errors';
 import type { OperationRecord } from '../core/measure/record';
+import { ONLY_WATCHED, type CancelWay } from '../core/operation/cancelling';
 import type { Running } from '../core/operation/operations';
-import { describeCancel, describeStopWatching, isUnsent } from '../present/questions';
+import { describeCancel, describeStopWatching } from '../present/questions';
 import type { Engine } from './engine';
 import type { Engines } from './engines';
 import { isRunningElsewhere } from './served-sandbox';
@@ -16,30 +17,36 @@ async function sandboxOf({ real }: Engines, id: string): Promise<string | null> 
 export interface Cancellation {
   engine: Engine;
   record: OperationRecord;
+  way: CancelWay;
 }
 
 /** Throws unless the operation could be cancelled from here. Sends nothing. */
 export async function planCancel(engines: Engines, id: string): Promise<Cancellation> {
-  const { record, resumable } = await engines.writerOf(id).operations.view(id);
+  const view = await engines.writerOf(id).operations.view(id);
+  const { record, resumable } = view;
   if (record.outcome !== 'running' && !resumable && record.controlPlane.state !== 'timed-out')
     throw invalid(`That operation has ended (${record.outcome}), so there is nothing to cancel.`);
-  if (record.origin !== 'poolwatch')
-    throw invalid(
-      'Poolwatch only watches this change. Cancel it with the tool that made it, or stop watching.',
-    );
+  if (record.origin !== 'poolwatch') throw invalid(ONLY_WATCHED);
   const engine = await engines.owning(await sandboxOf(engines, id));
-  if (engine) return { engine, record };
-  throw invalid(
-    'That operation ran in a sandbox that is not being served, so it cannot be cancelled from here.',
-  );
+  if (!engine)
+    throw invalid(
+      'That operation ran in a sandbox that is not being served, so it cannot be cancelled from here.',
+    );
+  const found = await engine.operations.cancelWay(view);
+  if ('way' in found) return { engine, record, way: found.way };
+  throw found.refusal;
 }
 
-export async function cancel({ engine: { operations }, record }: Cancellation, user: User): Promise<void> {
+export async function cancel(
+  { engine: { operations }, record, way }: Cancellation,
+  user: User,
+): Promise<void> {
   const verb = 'Stop the Operation';
-  await user.confirm(describeCancel(record), verb);
+  await user.confirm(describeCancel(record, way), verb);
   // The request may have left while the question was open.
-  const latest = (await operations.view(record.id)).record;
-  if (isUnsent(record) && latest.phase === 'timing') await user.confirm(describeCancel(latest), verb);
+  const latest = await operations.view(record.id);
+  if (way !== 'cloud' && latest.cancels === 'cloud')
+    await user.confirm(describeCancel(latest.record, 'cloud'), verb);
   await user.wait(`Asking ${record.cloud} to stop`, () => operations.cancel(record.id));
 }
 

@@ -9,10 +9,10 @@ import type { RunPlan } from '../core/scenario/run-plan';
 import type { RunView } from '../core/scenario/run-view';
 import { listOf } from '../core/text';
 import type { Engine } from './engine';
+import { formatOfName } from './export-formats';
 import { checkDestination, saveFile } from './files';
 import { resolveResults, resultsOf } from './results';
 import { exportAs } from '../formats/export';
-import { EXPORT_FORMATS, formatOfFile, type ExportFormat } from '../formats/export-formats';
 import type { Results } from '../present/results';
 
 /** How a run ended, as the gate sees it. */
@@ -26,16 +26,9 @@ export function standingOf({ status, budgets }: RunView): Standing {
   return { failed: status !== 'succeeded', overBudget: budgets.some(({ over }) => over.length > 0) };
 }
 
-function formatOf(path: string): ExportFormat {
-  const format = formatOfFile(path);
-  if (format) return format;
-  const endings = listOf(EXPORT_FORMATS.map(({ extension }) => `.${extension}`));
-  throw invalid(`The name ${path} does not say which format is wanted. The endings are ${endings}.`);
-}
-
 export async function checkDestinations(paths: string[]): Promise<void> {
   for (const path of paths) {
-    formatOf(path);
+    formatOfName(path);
     await checkDestination(path);
   }
 }
@@ -99,7 +92,7 @@ export async function deliver(
   };
   const saved = [];
   for (const path of out.map((each) => resolve(folder, each))) {
-    const format = formatOf(path);
+    const format = formatOfName(path);
     try {
       await saveFile(path, await exportAs(format, results));
       saved.push(path);

@@ -1,12 +1,13 @@
-import { invalid, PoolwatchError } from '../core/errors';
+import { hasKind, invalid, PoolwatchError } from '../core/errors';
 import { stepCounts } from '../core/measure/steps';
-import { checkCreate, checkPoolChange, expectationOf, findPool, sizeFor } from '../core/operation/plan/rules';
-import type { Change, ChangeOf } from '../core/pools/change';
-import { shortName, type ClusterRef } from '../core/pools/cluster';
+import { checkPoolChange, expectationOf, findPool, sizeFor } from '../core/operation/plan/rules';
+import type { Change, ChangeOf, SurgeOptions } from '../core/pools/change';
+import { shortName, type Cluster, type ClusterRef } from '../core/pools/cluster';
 import { presentMachines } from '../core/pools/machines';
-import { countOf, type Bounds, type Machine, type Pool, type PoolAction } from '../core/pools/pool';
+import { countOf, groupOf, type Bounds, type Machine, type Pool, type PoolAction } from '../core/pools/pool';
 import type { ChangeContext, Provider } from '../core/pools/provider';
 import { compareVersions } from '../core/pools/versions';
+import { runOf } from '../core/scenario/marks';
 import { sameName } from '../core/text';
 import type { Engine } from './engine';
 import { nameCluster, type User } from './user';
@@ -55,19 +56,39 @@ export function selectPool(atHand: ClusterAtHand, name: string, action?: PoolAct
   return { ...atHand, context: { cluster, pools, pool }, pool };
 }
 
-/** The options that a new pool can be given. Throws where none can be made. */
-export function createOptionsOf({ provider, context }: ClusterAtHand): readonly string[] {
-  if (!provider.createOptions) checkCreate({ action: 'create', pool: '' }, provider, context);
-  return provider.createOptions ?? [];
+/** Not one that a run has made and will delete. */
+export function isOwn(pool: Pool): boolean {
+  return runOf(pool) === undefined;
 }
 
-export function checkPoolName({ provider, context }: ClusterAtHand, pool: string): void {
-  checkCreate({ action: 'create', pool }, provider, context);
+/** Whether a rule lets something pass. */
+export function accepts(check: () => unknown): boolean {
+  try {
+    check();
+    return true;
+  } catch (error) {
+    if (hasKind(error, 'invalid', 'not-found')) return false;
+    throw error;
+  }
 }
 
-export function checkNewPool({ provider, context }: ClusterAtHand, change: ChangeOf<'create'>): void {
-  checkCreate(change, provider, context);
-  provider.check(change, context);
+/** What a command needs of its cluster. `plan` is an upgrade's, which only reads. */
+export type Need = 'read' | 'change' | 'create' | 'update' | 'plan';
+
+/** False where it is known, without a request, that the cluster would be refused. A pinned one may be unread. */
+export async function couldServe(
+  { services }: Engine,
+  ref: ClusterRef,
+  cluster: Cluster | undefined,
+  need: Need,
+): Promise<boolean> {
+  if (need === 'read') return true;
+  if (need !== 'plan' && services.readOnly(ref) !== null) return false;
+  if (need === 'update' && cluster) return cluster.updatable;
+  if (cluster?.readOnly) return false;
+  if (need === 'change') return true;
+  // Only a managed cluster has pools to create, versions to upgrade to, and an update.
+  return (await services.provider(ref)).createOptions !== undefined;
 }
 
 export function checked<C extends PoolChange>({ pool, provider, context }: PoolAtHand, change: C): C {
@@ -84,6 +105,26 @@ export function checkSteps(atHand: PoolAtHand, change: ChangeOf<'scale'>, step: 
   const from = countOf(atHand.pool, change.size);
   for (const count of from === null ? [] : stepCounts(from, change.count, step))
     checked(atHand, { ...change, count });
+}
+
+/** The fewest nodes at a time by which the scale can go. */
+export function smallestStep(atHand: PoolAtHand, change: ChangeOf<'scale'>): number {
+  const steps = [1, atHand.pool.zones.length || 1];
+  return steps.find((step) => accepts(() => checkSteps(atHand, change, step))) ?? 1;
+}
+
+/** Two values of each, since one may be what the pool has anyway. */
+const SURGE_TRIALS = { maxSurge: ['2', '3'], maxUnavailable: ['2', '3'], strategy: ['surge', 'blue-green'] };
+/** A count may be allowed only beside these. */
+const SURGE_SETTINGS: SurgeOptions[] = [{}, { strategy: 'surge' }, { maxSurge: '0' }];
+
+/** The options that this upgrade of this pool can be given. */
+export function surgeOptionsOf(atHand: PoolAtHand, change: ChangeOf<'upgrade'>): string[] {
+  const takes = (key: string, value: string) =>
+    SURGE_SETTINGS.some((beside) => accepts(() => checked(atHand, { ...change, ...beside, [key]: value })));
+  return Object.entries(SURGE_TRIALS).flatMap(([key, values]) =>
+    values.every((value) => takes(key, value)) ? key : [],
+  );
 }
 
 export function scalingOf(
@@ -129,4 +170,18 @@ export async function machinesOf(
     (await provider.machines(engine.services.pacer.caller({ signal }), pool)) ?? [],
     null,
   );
+}
+
+/** How many of the machines that were asked for are running, where the pool is not settled. Null if that is unknown. */
+export async function runningCount(
+  atHand: PoolAtHand,
+  size: string | undefined,
+  signal: AbortSignal,
+): Promise<number | null> {
+  const { engine, provider, pool } = atHand;
+  const actual = (size === undefined ? pool : groupOf(pool, size))?.actual ?? null;
+  if (pool.activity === 'settled') return actual ?? countOf(pool, size);
+  const machines = await provider.machines(engine.services.pacer.caller({ signal }), pool).catch(() => null);
+  if (!machines || machines.some(({ condition }) => condition === 'unknown')) return actual;
+  return presentMachines(machines, size ?? null).filter(({ condition }) => condition === 'running').length;
 }

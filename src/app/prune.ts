@@ -1,6 +1,7 @@
 import type { Intent } from '../core/measure/events';
 import type { ClusterRef } from '../core/pools/cluster';
 import type { RunStore } from '../core/scenario/run-log';
+import { plural } from '../core/text';
 import type { Engine } from './engine';
 import { runsOf } from './runs';
 
@@ -31,6 +32,26 @@ export function contentsOf({ units }: Prunable): Pruned {
     operations: units.flatMap(({ operations }) => operations),
     runs: units.flatMap(({ run }) => run ?? []),
   };
+}
+
+export function amountOf({ operations, runs }: Pruned): string {
+  return `${plural(operations.length, 'operation')}${runs.length > 0 ? ` and ${plural(runs.length, 'run')}` : ''}`;
+}
+
+export function describePrune({ home }: Engine, found: Prunable, seconds: number) {
+  const before = new Date(Math.floor(seconds) * 1000).toISOString().replace('.000', '');
+  const staying =
+    found.kept === 0
+      ? []
+      : [
+          `Older and kept: ${plural(found.kept, 'operation')}. Each is unfinished or ended later, or is part of a run or stepped scale that is so or has left pools.`,
+        ];
+  const question = {
+    title: `Delete ${amountOf(contentsOf(found))} that ended before ${before}?`,
+    details: [`From ${home}. This cannot be undone.`, ...staying],
+    destructive: true,
+  };
+  return { before, staying, question };
 }
 
 /** The operations that a run's log names; null if the run has to stay. */

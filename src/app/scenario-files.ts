@@ -1,16 +1,18 @@
 import { basename } from 'node:path';
-import type { Scenario } from '../core/scenario/schema';
+import type { WrittenScenario } from '../core/scenario/fault';
 import { SCENARIO_LIMITS } from '../formats/decoding';
-import { parseScenario, scenarioFrom } from '../formats/scenario-file';
+import { messageAt, parseScenario, scenarioFrom } from '../formats/scenario-file';
 import { readLimited } from './files';
 
-export { COPY_CHANGES, copyScenario } from '../core/scenario/copy';
-export { TEMPLATES } from '../core/scenario/templates';
-
 /** `text` is what an editor shows, saved or not. A scenario with no name of its own takes its file's. */
-export async function readScenario(path: string, text?: string): Promise<Scenario> {
-  const scenario = scenarioFrom(text ?? (await readLimited(path, SCENARIO_LIMITS)), path);
-  return { ...scenario, name: scenario.name ?? basename(path).replace(/(\.poolwatch)?\.ya?ml$/i, '') };
+export async function readScenario(path: string, text?: string): Promise<WrittenScenario> {
+  const content = text ?? (await readLimited(path, SCENARIO_LIMITS));
+  const scenario = scenarioFrom(content, path);
+  return {
+    ...scenario,
+    name: scenario.name ?? basename(path).replace(/(\.poolwatch)?\.ya?ml$/i, ''),
+    locate: (fault) => messageAt(content, path, fault),
+  };
 }
 
 /** Each with its place in the text. */

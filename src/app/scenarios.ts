@@ -1,7 +1,8 @@
 import type { ResultSet } from '../core/analysis/compare';
-import { invalid, messageOf } from '../core/errors';
+import { invalid, messageOf, PoolwatchError } from '../core/errors';
 import { refusalOf } from '../core/pools/finding';
 import type { CleanupPlan, CleanupResult } from '../core/scenario/cleanup';
+import { blaming, clusterPath, ScenarioFault, type WrittenScenario } from '../core/scenario/fault';
 import type { Delivery } from '../core/scenario/run-log';
 import { forceRun, type RunPlan } from '../core/scenario/run-plan';
 import type { RunListing, RunView } from '../core/scenario/run-view';
@@ -49,9 +50,26 @@ export interface StartedRun {
   suspend(): Promise<void>;
 }
 
-export async function prepareRun(
+async function planScenario(
   engine: Engine,
   scenario: Scenario,
+  options: TimingOptions & { force?: boolean; dryRun?: boolean },
+  user: User,
+): Promise<RunPlan> {
+  const named = structuredClone(scenario);
+  for (const [variant, part] of [[null, named] as const, ...Object.entries(named.variants ?? {})]) {
+    if (part?.cluster === undefined) continue;
+    part.cluster = await nameCluster(engine, part.cluster, 'change', user).catch((error: unknown) => {
+      throw blaming(clusterPath(scenario, variant), error);
+    });
+  }
+  const title = `Checking ${scenario.name ?? 'the scenario'}`;
+  return user.wait(title, (signal) => runsOf(engine).plan(named, { ...options, signal }));
+}
+
+export async function prepareRun(
+  engine: Engine,
+  { locate, ...scenario }: WrittenScenario,
   {
     delivery = NO_DELIVERY,
     ...options
@@ -60,12 +78,11 @@ export async function prepareRun(
 ): Promise<PreparedRun> {
   await checkDestinations(delivery.out);
   const baseline = await baselineOf(engine, delivery);
-  const named = structuredClone(scenario);
-  for (const part of [named, ...Object.values(named.variants ?? {})]) {
-    if (part?.cluster !== undefined) part.cluster = await nameCluster(engine, part.cluster, 'change', user);
-  }
-  const title = `Checking ${scenario.name ?? 'the scenario'}`;
-  const plan = await user.wait(title, (signal) => runsOf(engine).plan(named, { ...options, signal }));
+  const plan = await planScenario(engine, scenario, options, user).catch((error: unknown) => {
+    throw locate && error instanceof ScenarioFault
+      ? new PoolwatchError(error.kind, locate(error), error)
+      : error;
+  });
   const question = describeRun(plan);
   if (baseline) question.details.push(...gateWarnings(plan, baseline));
   return { engine, plan, question, delivery, baseline };

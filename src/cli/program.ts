@@ -4,7 +4,7 @@ import { problemOf, type Problem } from '../app/errors';
 import { NATIVE_NAMES, REFERENCE_FORMS } from '../app/providers';
 import { declareChanges } from './declarations/changes';
 import { examples, type Action } from './declarations/declare';
-import { declareGlobalFlags } from './declarations/global';
+import { declareGlobalFlags, globalFlagsOf } from './declarations/global';
 import { declareLooking, declareTrying } from './declarations/looking';
 import { declareOperations } from './declarations/operations';
 import { declareResults } from './declarations/results';
@@ -34,7 +34,12 @@ export function parseArguments(argv: string[]): { flags: GlobalFlags; action: Ac
     .usage('COMMAND [options]')
     .exitOverride()
     .configureOutput({ outputError: () => undefined })
-    .configureHelp({ formatHelp, showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    .configureHelp({
+      formatHelp,
+      showGlobalOptions: true,
+      visibleGlobalOptions: globalFlagsOf,
+      subcommandTerm: (command) => command.name(),
+    })
     .addHelpText('after', CLUSTER_HELP)
     .addHelpText(
       'after',

@@ -2,6 +2,7 @@ import type { Running } from '../core/operation/operations';
 import type { OperationView } from '../core/operation/view';
 import type { OperationRecord } from '../core/measure/record';
 import { forcibleRefusal } from '../app/changes';
+import { planCancel } from '../app/control';
 import { ADD_FORCE, type CommandContext } from './context';
 import { exitCodeOfRecord } from './exit';
 import { whenAborted } from './interruptions';
@@ -39,7 +40,7 @@ export async function adviseOnInterrupted(
   context: CommandContext,
   records: OperationRecord[],
 ): Promise<void> {
-  for (const { id, cloud, outcome, sandbox, origin, controlPlane } of records) {
+  for (const { id, cloud, outcome, sandbox, controlPlane } of records) {
     if (outcome !== 'interrupted') continue;
     if (sandbox && !(await context.engines.served())) {
       context.terminal.note(
@@ -47,12 +48,13 @@ export async function adviseOnInterrupted(
       );
     } else if ((await context.engines.real.operations.view(id).catch(() => undefined))?.resumable) {
       const over = ['done', 'failed', 'cancelled'].includes(controlPlane.state);
+      const stoppable = await planCancel(context.engines, id).then(Boolean, () => false);
       context.terminal.err(() => [
         over
           ? `${cloud} has ended its part, but the nodes were still awaited.`
           : `The operation is still running in ${cloud}.`,
         `  To watch it again:  poolwatch resume ${id}`,
-        ...(over || origin === 'noticed' ? [] : [`  To stop it:         poolwatch cancel ${id}`]),
+        ...(stoppable ? [`  To stop it:         poolwatch cancel ${id}`] : []),
       ]);
     }
   }

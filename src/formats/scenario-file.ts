@@ -4,7 +4,7 @@ import { flawsOf } from '../core/scenario/scenario-rules';
 import { scenarioSchema, type Scenario } from '../core/scenario/schema';
 import { decodeText, SCENARIO_LIMITS } from './decoding';
 import { parseForPeople, schemaProblems } from './schema-problems';
-import { MOST_PROBLEMS, parseYaml, type FileProblem } from './yaml';
+import { MOST_PROBLEMS, parseYaml, type FileProblem, type YamlFile } from './yaml';
 
 export type { FileProblem };
 
@@ -36,10 +36,13 @@ function readAsMeant(document: Document): void {
   });
 }
 
-function read(input: string | Uint8Array): Scenario | FileProblem[] {
+function yamlOf(input: string | Uint8Array): YamlFile {
   // Text that was copied from a web page has no-break spaces, which YAML does not count as spaces.
-  const text = decodeText(input, SCENARIO_LIMITS).replaceAll('\u00A0', ' ');
-  const file = parseYaml(text, SCENARIO_LIMITS);
+  return parseYaml(decodeText(input, SCENARIO_LIMITS).replaceAll('\u00A0', ' '), SCENARIO_LIMITS);
+}
+
+function read(input: string | Uint8Array): Scenario | FileProblem[] {
+  const file = yamlOf(input);
   if (file.problems.length > 0) return file.problems;
   readAsMeant(file.document);
   let value: unknown;
@@ -84,7 +87,18 @@ export function parseScenario(input: string | Uint8Array): {
 export function scenarioFrom(input: string | Uint8Array, fileName: string): Scenario {
   const { scenario, problems } = parseScenario(input);
   if (scenario) return scenario;
-  throw invalid(
-    problems.map(({ line, column, message }) => `${fileName}:${line}:${column}: ${message}`).join('\n'),
-  );
+  throw invalid(problems.map((problem) => problemText(fileName, problem)).join('\n'));
+}
+
+function problemText(fileName: string, { line, column, message }: FileProblem): string {
+  return `${fileName}:${line}:${column}: ${message}`;
+}
+
+/** Puts the file's name and the line of the part at `path` before the message. */
+export function messageAt(
+  input: string | Uint8Array,
+  fileName: string,
+  { path, message }: { path: PropertyKey[]; message: string },
+): string {
+  return problemText(fileName, yamlOf(input).problemAt(path, message));
 }

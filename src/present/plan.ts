@@ -2,6 +2,7 @@ import type { Plan } from '../core/operation/plan/plan';
 import { listOf, plural } from '../core/text';
 import { formatDuration } from '../core/time/duration';
 import { forecastSentence } from './forecast';
+import { newPoolLines } from './new-pool';
 import type { Question } from './questions';
 import { withFindings } from './findings';
 import { titleOf } from './title';
@@ -14,6 +15,7 @@ export function describePlan(plan: Plan): Question {
     const size = environment.size ? ` (${environment.size})` : '';
     details.push(from === to ? `Nodes: ${from}${size}` : `Nodes: ${from} → ${to}${size}`);
   }
+  if (change.action === 'create') details.push(...newPoolLines({ ...change, ...plan.newPool }));
   if (change.action === 'upgrade') {
     const wanted = plan.target?.version ?? plan.target?.image ?? 'the latest node image';
     details.push(`Each node is drained and then runs ${wanted}.`);

@@ -1,8 +1,11 @@
 import { groupBy } from '../core/analysis/groups';
 import type { UpgradeChoice } from '../core/measure/forecast';
 import type { OperationRecord } from '../core/measure/record';
+import type { CancelWay } from '../core/operation/cancelling';
+import type { OperationView } from '../core/operation/view';
 import type { Change } from '../core/pools/change';
 import { shortName } from '../core/pools/cluster';
+import type { Pool } from '../core/pools/pool';
 import type { CleanupPlan } from '../core/scenario/cleanup';
 import { poolName } from '../core/scenario/marks';
 import { FORCED, type RunPlan } from '../core/scenario/run-plan';
@@ -19,6 +22,21 @@ export interface Question {
   destructive: boolean;
   /** Ways to run an upgrade, to be shown side by side. */
   choices?: UpgradeChoice[];
+}
+
+/** Asks for a pool's new count, and says how it stands. `running` is null where that is not known. */
+export function countPrompt(
+  { limits }: Pool,
+  { asked, running }: { asked: number | null; running: number | null },
+): string {
+  const standing =
+    running === asked
+      ? asked !== null && `It has ${asked} now.`
+      : running === null
+        ? `It was last asked for ${asked}.`
+        : `It has ${running}${asked === null ? ' now' : ` of the ${asked} asked for`}.`;
+  const range = limits && `Its limits are ${limits.min} to ${limits.max}.`;
+  return ['How many nodes in total?', standing, range].filter(Boolean).join(' ');
 }
 
 function describeChange(change: Change): string {
@@ -115,7 +133,7 @@ export function describeCleanup({ pools, skipped, force }: CleanupPlan): Questio
 }
 
 /** The cloud has accepted nothing yet, so stopping is Poolwatch's own affair. */
-export function isUnsent({ phase, steps = [] }: OperationRecord): boolean {
+function isUnsent({ phase, steps = [] }: OperationRecord): boolean {
   return ['preparing', 'draining', 'waiting'].includes(phase) && steps.length <= 1;
 }
 
@@ -128,10 +146,22 @@ function whatIsCalledOff({ cloud, phase }: OperationRecord): string[] {
   ];
 }
 
-export function describeCancel(record: OperationRecord): Question {
+export function isCancellable({ record, cancels }: Pick<OperationView, 'record' | 'cancels'>): boolean {
+  return record.outcome === 'running' && cancels !== undefined;
+}
+
+export function describeCancel(record: OperationRecord, way: CancelWay): Question {
   const subject = `"${titleOf(record)}" in ${shortName(record.cluster)}`;
   const cluster = `Cluster: ${record.cluster}${record.sandbox ? ' (sandbox)' : ''}`;
-  if (isUnsent(record))
+  if (way === 'steps') {
+    const running = record.phase === 'timing' ? 'The step that is under way goes on to its end. ' : '';
+    return {
+      title: `Send no further step of ${subject}`,
+      details: [cluster, `${running}The pool keeps the count that it has reached by then.`],
+      destructive: false,
+    };
+  }
+  if (way === 'unsent')
     return {
       title: `Call off ${subject}`,
       details: [cluster, ...whatIsCalledOff(record)],

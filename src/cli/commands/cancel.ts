@@ -16,7 +16,7 @@ export async function cancel(context: CommandContext, id: string): Promise<numbe
   });
   context.checkReach(cancellation.record);
   if (context.flags.dryRun) {
-    context.printDryRun(cancellation.record, describeCancel(cancellation.record));
+    context.printDryRun(cancellation.record, describeCancel(cancellation.record, cancellation.way));
     return EXIT.done;
   }
   await cancelOperation(cancellation, context.user);

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import type { Command, Option } from 'commander';
 import { commaList, patternList, positiveDuration } from '../../app/input';
 import { PROVIDER_SETTINGS } from '../../app/providers';
 import { readerOf } from '../../app/settings';
@@ -29,4 +29,41 @@ export function declareGlobalFlags(program: Command): void {
     toggle('--verbose', "print Poolwatch's log on stderr"),
   ];
   for (const option of flags) program.addOption(option);
+}
+
+const CLOUD = [
+  ...['--sandbox', '--managed-identity', '--kubeconfig'],
+  ...PROVIDER_SETTINGS.flatMap(({ flag }) => flag?.usage.split(' ')[0] ?? []),
+];
+const NODES = [...CLOUD, '--context', '--ready-when', '--startup-taint'];
+const TIMING = [...NODES, '--timeout', '--poll', '--require-nodes'];
+const CONFIRMED = ['--yes', '--dry-run'];
+const SENDING = [...CLOUD, ...CONFIRMED, '--read-only'];
+const CHANGING = [...TIMING, ...SENDING];
+
+/** The global flags that each command heeds, beside --json and --verbose. Those not named here are changes. */
+const HEEDED: Record<string, string[]> = {
+  demo: ['--dry-run', '--timeout', '--poll'],
+  sandbox: [],
+  startup: [...NODES, '--dry-run'],
+  clusters: [...CLOUD, '--read-only'],
+  pools: [...NODES, '--read-only'],
+  doctor: [...CLOUD, '--context', '--read-only'],
+  attach: TIMING,
+  record: TIMING,
+  history: ['--sandbox'],
+  show: [],
+  cancel: SENDING,
+  resume: [...SENDING, '--poll'],
+  prune: [...CONFIRMED, '--sandbox'],
+  compare: [],
+  cleanup: [...SENDING, '--context', '--poll'],
+  export: ['--dry-run'],
+  import: ['--dry-run'],
+};
+
+/** For a command's help. It still takes the others, since scripts pass one set of flags to every command. */
+export function globalFlagsOf(command: Command): Option[] {
+  const heeded = ['--json', '--verbose', ...(HEEDED[command.name()] ?? CHANGING)];
+  return (command.parent?.options ?? []).filter(({ long = '' }) => heeded.includes(long));
 }

@@ -71,11 +71,12 @@ export function declareLooking({ program, choose }: Declaring): void {
     choose(async (context) => (await import('../commands/pools')).pools(context, cluster, pool)),
   );
 
-  command(program, 'doctor <CLUSTER>', {
+  command(program, 'doctor [CLUSTER]', {
     summary: 'check sign-in, reachability and rights',
-    details: 'It gives the fix for each problem, and exits 1 if a check failed.',
-    examples: ['doctor prod', 'doctor workers --context kubeadm'],
-  }).action((cluster: string) =>
+    details:
+      "With no cluster it checks the kubeconfig, its current context and each cloud's sign-in. It gives the fix for each problem, and exits 1 if a check failed.",
+    examples: ['doctor', 'doctor prod', 'doctor workers --context kubeadm'],
+  }).action((cluster: string | undefined) =>
     choose(async (context) => (await import('../commands/doctor')).doctor(context, cluster)),
   );
 }

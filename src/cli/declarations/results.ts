@@ -1,4 +1,4 @@
-import { EXPORT_FORMATS, type ExportFormat } from '../../app/export-formats';
+import { EXPORT_FORMATS, formatOfName, type ExportFormat } from '../../app/export-formats';
 import { fraction, oneOf } from '../../app/input';
 import { command, flag, listFlag, required, toggle, type Declaring } from './declare';
 
@@ -54,12 +54,19 @@ export function declareResults({ program, choose }: Declaring): void {
   command(program, 'export <ID>', {
     summary: 'write an operation or a run as a report or as data',
     flags: [
-      flag('--format <FORMAT>', `${formats.join(', ')} (required)`, oneOf(formats)),
+      flag('--format <FORMAT>', `${formats.join(', ')} (default: by the extension of --out)`, oneOf(formats)),
       flag('--out <PATH>', 'write to this file in place of stdout'),
     ],
-    examples: ['export 20260105-100000-120a3f9 --format html --out report.html'],
+    examples: [
+      'export 20260105-100000-120a3f9 --out report.html',
+      'export 20260105-100000-120a3f9 --format csv',
+    ],
   }).action((id: string, flags: { format?: ExportFormat; out?: string }) => {
-    const format = required(flags.format, `--format ${formats.join('|')}`);
+    const named = flags.out === undefined || flags.out === '-' ? undefined : flags.out;
+    const format = required(
+      flags.format ?? (named === undefined ? undefined : formatOfName(named, 'Use one, or add --format.')),
+      `--format ${formats.join('|')}`,
+    );
     choose(async (context) =>
       (await import('../commands/export')).exportResults(context, id, { ...flags, format }),
     );

@@ -26,12 +26,15 @@ function currentOperation(listed: AgedOperation[], timeline: PoolTimeline): Aged
   return recent && detectChange(timeline, latest)?.kind !== 'update' ? latest : undefined;
 }
 
+/** With no `done`, the operation is one that Poolwatch has already: it is over, or has its writer. */
+export type Attached = Running | { id: string; done?: never };
+
 /** One change has one record: a record of this one that was left unfinished is carried on. */
 async function existingRecord(
   operations: Operations,
   pool: Pool & { witnesses: string[] },
   change: DetectedChange,
-): Promise<Running | null> {
+): Promise<Attached | null> {
   const latest = (await latestOperations(operations, pool.cluster, pool))[0]?.record;
   if (!latest) return null;
   const { operation } = change;
@@ -45,9 +48,7 @@ async function existingRecord(
   const resumed = latest.outcome === 'interrupted' ? await operations.resume(id) : null;
   if (resumed) return resumed;
   if (latest.outcome === 'interrupted' && operation?.operationId == null) return null;
-  throw invalid(
-    `Poolwatch ${watched ? 'is already timing' : 'has already timed'} this change to ${pool.name}. Open the operation ${id}.`,
-  );
+  return { id };
 }
 
 /** Times the change that is under way on a pool, with read rights only. */
@@ -56,7 +57,7 @@ export async function attach(
   ref: ClusterRef,
   poolName: string,
   options: WatchingOptions = {},
-): Promise<Running> {
+): Promise<Attached> {
   const { services } = operations;
   const { daemonSets } = readinessRules(options.readyWhen ?? [], []);
   const provider = await services.provider(ref);
@@ -77,12 +78,15 @@ export async function attach(
   const found = currentOperation(listed, timeline);
   const aged = found && (await narrowAge(services, { ref: cluster.ref, pool: pool.name, signal }, found));
   const change = detectChange(timeline, aged);
+  const witnesses = clusterWitnesses(look.nodes);
   if (!change) {
+    // One of our own may be draining or pausing, with nothing for the cloud to show.
+    const own = (await latestOperations(operations, cluster.ref, { ...pool, witnesses }))[0]?.record;
+    if (own?.outcome === 'running') return { id: own.parent ?? own.id };
     throw invalid(
       `No operation is running on ${pool.name}. Attach while one is, or record the cluster to catch the next.`,
     );
   }
-  const witnesses = clusterWitnesses(look.nodes);
   return decidingAlone(
     operations,
     pool,

@@ -6,6 +6,7 @@ import type { Services } from '../services';
 import type { DatedStart, Intent, OperationEvent } from '../measure/events';
 import type { OperationRecord } from '../measure/record';
 import { OperationState, stateOf } from '../measure/state';
+import { cancelWay, cloudRefusal, ONLY_WATCHED, type CancelWay } from './cancelling';
 import { conduct, performChange, resumeChange } from './lifecycle';
 import type { Plan } from './plan/plan';
 import { performSteps, resumeSteps } from './progressive';
@@ -140,7 +141,27 @@ export class Operations {
     const active = this.active.get(id);
     const followed = await this.follow(id);
     const steps = active?.steps ?? (await this.stepsOf(followed.state));
-    return viewOf(followed, steps, this.services.clock.now(), active !== undefined);
+    const view = viewOf(followed, steps, this.services.clock.now(), active !== undefined);
+    const { origin, sandbox } = followed.state.intent;
+    if (origin !== 'poolwatch' || view.record.outcome !== 'running' || sandbox !== this.services.sandbox)
+      return view;
+    // An operation is worth showing even where its provider cannot be set up.
+    const found = await this.cancelWay(view).catch(() => null);
+    return found && 'way' in found ? { ...view, cancels: found.way } : view;
+  }
+
+  async cancelWay({
+    record,
+    mine,
+  }: OperationView): Promise<{ way: CancelWay } | { refusal: PoolwatchError }> {
+    const { id, origin, cluster, steps = [], plannedSteps = [] } = record;
+    if (origin !== 'poolwatch') return { refusal: invalid(ONLY_WATCHED) };
+    const goesOn = this.active.get(id)?.lastStep.signal.aborted === false;
+    return cancelWay(record, await this.services.provider(cluster), {
+      mine,
+      stepsLeft: goesOn && steps.length < plannedSteps.length,
+      readOnly: this.services.readOnly(cluster),
+    });
   }
 
   /** The operations that this process is writing, steps aside. */
@@ -161,11 +182,16 @@ export class Operations {
     await active?.done;
   }
 
-  /** Asks the cloud to stop the operation. Its writer, here or elsewhere, learns of that by polling. */
+  /**
+   * Asks the cloud to stop the operation. Its writer, here or elsewhere, learns of that by polling. Of a progressive
+   * scale whose running step cannot be stopped, no further step is sent.
+   */
   async cancel(id: string): Promise<void> {
+    const { record, cancels } = await this.view(id);
     const { state } = await this.follow(id);
     const lastStep = this.active.get(id)?.lastStep;
     if (state.stepIds.length < (state.intent.plannedSteps?.length ?? 0)) lastStep?.abort();
+    if (cancels === 'steps' && record.phase === 'timing') return this.announce(state.intent);
     try {
       await this.cancelRequest(state);
     } catch (error) {
@@ -181,21 +207,15 @@ export class Operations {
   private async cancelRequest(state: OperationState): Promise<void> {
     const current = (await this.stepsOf(state)).at(-1)?.state ?? state;
     const { intent, operation, controlPlane, request } = current;
-    if (intent.origin !== 'poolwatch') {
-      throw invalid(
-        'Poolwatch only watches this change. Cancel it with the tool that made it, or stop watching.',
-      );
-    }
+    if (intent.origin !== 'poolwatch') throw invalid(ONLY_WATCHED);
     if (operation && (controlPlane.state === 'running' || controlPlane.state === 'timed-out')) {
       const provider = await this.services.provider(intent.cluster);
-      if (!provider.cancel) {
-        const message = `${intent.cloud} cannot cancel a change to this kind of pool. Let it end, or stop watching it.`;
-        throw new PoolwatchError('refused', message, { code: 'NotCancellable' });
-      }
+      const refusal = cloudRefusal(provider, { cloud: intent.cloud, request: intent.change });
+      if (refusal) throw refusal;
       const cluster = await provider.cluster(this.services.pacer.caller(), intent.cluster);
       const beforeWrite = () => this.services.checkWritable(cluster, intent.kube);
       await beforeWrite();
-      return provider.cancel(
+      return provider.cancel?.(
         this.services.pacer.caller({ beforeWrite }),
         intent.cluster,
         intent.change.pool ?? null,

@@ -4,6 +4,7 @@ import type { OperationRecord } from '../measure/record';
 import { outlookOf, type Outlook } from '../measure/remaining';
 import type { OperationState } from '../measure/state';
 import { withSteps } from '../measure/steps';
+import type { CancelWay } from './cancelling';
 
 /** An operation as a host draws it at one instant. */
 export interface OperationView {
@@ -17,6 +18,8 @@ export interface OperationView {
   /** This process is its writer, so it can stop watching. */
   mine: boolean;
   resumable: boolean;
+  /** Set where it can be cancelled from here. */
+  cancels?: CancelWay;
 }
 
 export interface Followed {

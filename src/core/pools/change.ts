@@ -27,6 +27,9 @@ export interface CreateOptions {
   set?: Record<string, unknown>;
 }
 
+/** A new pool, in the terms of the options that would make it. */
+export type NewPool = Omit<CreateOptions, 'like' | 'set'>;
+
 export interface SurgeOptions {
   /** A count or a percentage. */
   maxSurge?: string;
@@ -38,8 +41,8 @@ export interface SurgeOptions {
 export type Change =
   | ({ action: 'create'; pool: string } & CreateOptions)
   | { action: 'scale'; pool: string; count: number; size?: string }
-  /** Null bounds turn autoscaling off. */
-  | { action: 'autoscale'; pool: string; bounds: Bounds | null; size?: string }
+  /** Null bounds turn autoscaling off. The plan sets `limits` where they only hold the count, with no autoscaler. */
+  | { action: 'autoscale'; pool: string; bounds: Bounds | null; size?: string; limits?: boolean }
   | { action: 'add-size'; pool: string; size: string; count: number }
   | { action: 'remove-size'; pool: string; size: string }
   /** By machine id or name; the plan turns names into ids. */

@@ -2,7 +2,7 @@ import type { Caller } from '../calls/caller';
 import type { Problem } from '../errors';
 import type { DatedMachines } from '../observe/look-back/outside';
 import type { Sighting } from '../time/clock';
-import type { Change, ChangeOf, CreateOptions, OperationKind } from './change';
+import type { Change, ChangeOf, CreateOptions, NewPool, OperationKind } from './change';
 import type { ClaimFact } from './claim';
 import type { Cluster, ClusterRef, ProviderId, Scope } from './cluster';
 import type { PoolFinding } from './finding';
@@ -103,6 +103,8 @@ export interface CheckedChange {
   undoneAfter?: string;
   /** All that a `create` asks for, by which two of them can be told apart. */
   settings?: object;
+  /** What a `create` comes to, with all that it inherits. What the cloud is left to choose is absent. */
+  newPool?: NewPool;
   /** For an upgrade: the most extra nodes that it holds at once, and the fewest with which the cloud still goes on. */
   extraNodes?: { most: number; fewest: number };
   /** The cloud drains the nodes itself, and removes a pod against its budget once it has waited this long. */
@@ -171,6 +173,8 @@ export interface ListsOperations {
   operations(calls: Caller, ref: ClusterRef, pool: string | null): Promise<FoundOperation[]>;
   /** One `calls.read`. An error is a failed poll, not a failed operation; `not-found` is an expired handle. */
   poll(calls: Caller, ref: ClusterRef, handle: Json): Promise<OperationStatus>;
+  /** Where polls share a small budget: the state of each pool that is changing, by one read outside that budget. */
+  changingPools?(calls: Caller, ref: ClusterRef): Promise<Map<string, string>>;
 }
 
 export interface ChangesPools {
@@ -208,6 +212,8 @@ export interface DeclaresRollouts {
 }
 
 export interface CancelsOperations {
+  /** Where the cloud can stop only some kinds of change. */
+  readonly cancelsOnly?: readonly Change['action'][];
   /** Checks that the running operation is this one, then asks to stop it. Throws `refused` where it cannot. */
   cancel(calls: Caller, ref: ClusterRef, pool: string | null, operation: CloudOperation): Promise<void>;
 }

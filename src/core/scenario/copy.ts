@@ -1,3 +1,4 @@
+import { MOST_REPETITIONS } from '../analysis/comparison';
 import { invalid } from '../errors';
 import type { ClusterRef } from '../pools/cluster';
 import { blocker, type Finding } from '../pools/finding';
@@ -18,7 +19,7 @@ export const COPY_CHANGES = [
   {
     key: 'spot',
     label: 'Spot',
-    example: 'true or false',
+    example: 'yes or no',
     read: (text: string) => FLAGS[text.toLowerCase()] ?? null,
   },
   { key: 'zones', label: 'Zones', example: '1,2,3', read: (text: string) => text.split(/[\s,]+/) },
@@ -42,6 +43,7 @@ export function copyScenario({ cluster, pool, key, value, count, repeat = 10 }: 
   if (!change || !changed) {
     throw invalid(`"${value.slice(0, 40)}" will not do for ${key}. Write it like ${change?.example ?? ''}.`);
   }
+  if (repeat > MOST_REPETITIONS) throw invalid(`Give ${MOST_REPETITIONS} repetitions or fewer.`);
   return {
     name: `a copy of ${pool} with ${key} ${value.trim()}`,
     cluster,
@@ -52,6 +54,10 @@ export function copyScenario({ cluster, pool, key, value, count, repeat = 10 }: 
 }
 
 const isCopy = (variants: (string | null)[]) => variants.join() === 'original,changed';
+
+export function sameSettings(one: object | undefined, other: object | undefined): boolean {
+  return one !== undefined && JSON.stringify(canonical(one)) === JSON.stringify(canonical(other));
+}
 
 /** The same for settings that differ only in case, in order, or in spelling out a false. */
 function canonical(value: unknown): unknown {

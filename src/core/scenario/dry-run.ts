@@ -14,6 +14,7 @@ import { compareVersions, resolveVersion } from '../pools/versions';
 import type { Services } from '../services';
 import { plural } from '../text';
 import { stepCounts } from '../measure/steps';
+import { blaming } from './fault';
 import { marked } from './marks';
 import type { Peak } from './run-plan';
 import { Counts, countTasks, labelled, type VariantPlan, type Task } from './tasks';
@@ -45,9 +46,15 @@ export class DryRun {
 
   async pinned(): Promise<VariantPlan> {
     const steps: Task[][] = [];
-    for (const tasks of this.variantPlan.steps) {
+    for (const [index, tasks] of this.variantPlan.steps.entries()) {
       const step = [];
-      for (const task of tasks) step.push({ ...task, change: await this.pin(task) });
+      for (const [place, task] of tasks.entries()) {
+        const path = ['steps', index, ...(tasks.length > 1 ? ['together', place] : [])];
+        const change = await this.pin(task).catch((error: unknown) => {
+          throw blaming(path, error);
+        });
+        step.push({ ...task, change });
+      }
       steps.push(step);
     }
     this.checkQuota();

@@ -8,6 +8,7 @@ import { sameName } from '../text';
 import { poolName, type Naming } from './marks';
 import { sameCopies } from './copy';
 import { DryRun } from './dry-run';
+import { blaming, clusterPath, ScenarioFault } from './fault';
 import { forceRun, plannedOperations, roundsOf, type RunOptions, type RunPlan } from './run-plan';
 import { flawsOf } from './scenario-rules';
 import type { Scenario } from './schema';
@@ -49,13 +50,20 @@ async function planNamed(
   };
   const rehearsed = [];
   for (const variantPlan of variantPlans(scenario)) {
+    const { variant } = variantPlan;
     try {
-      const cloud = await readCloud(services, variantPlan, run.options);
+      const cloud = await readCloud(services, variantPlan, run.options).catch((error: unknown) => {
+        throw blaming(clusterPath(scenario, variant), error);
+      });
       const dryRun = new DryRun(services, cloud, run, variantPlan);
       rehearsed.push({ cloud, dryRun, variantPlan: await dryRun.pinned() });
     } catch (error) {
-      if (variantPlan.variant === null || !(error instanceof PoolwatchError)) throw error;
-      throw new PoolwatchError(error.kind, `Variant ${variantPlan.variant}: ${error.message}`, error);
+      if (variant === null || !(error instanceof PoolwatchError)) throw error;
+      const message = `Variant ${variant}: ${error.message}`;
+      if (!(error instanceof ScenarioFault)) throw new PoolwatchError(error.kind, message, error);
+      // A step that another variant has passed is not at fault.
+      const own = rehearsed.length > 0 && error.path[0] === 'steps';
+      throw new ScenarioFault(own ? ['variants', variant] : error.path, error, message);
     }
   }
 

@@ -5,12 +5,22 @@ export interface TemplateValues {
   otherSize?: string;
   /** Nodes in a new pool. Where counts must divide among zones, give the number of zones. */
   count?: number;
+  /** A pool to copy, where the cloud's defaults are not enough to make one. */
+  like?: string;
+  /** Fewer pools than the template's own, where the cluster has no room for those. */
+  pools?: number;
 }
 
 export interface Template {
   id: string;
   label: string;
   description: string;
+  /** How many pools it makes, where that is several. */
+  pools?: number;
+  /** It creates its pools one minor version back. */
+  upgrades?: true;
+  /** It needs two sizes, or else two minor versions. */
+  varies?: true;
   text(values: TemplateValues): string;
 }
 
@@ -19,8 +29,8 @@ function scalar(text: string): string {
   return /^[a-z][\w./:-]*[\w]$/i.test(text) ? text : JSON.stringify(text);
 }
 
-function create({ size, count = 1 }: TemplateValues, more = ''): string {
-  return `create: { count: ${count}${size ? `, size: ${scalar(size)}` : ''}${more} }`;
+function create({ size, like, count = 1 }: TemplateValues, more = ''): string {
+  return `create: { ${like ? `like: ${scalar(like)}, ` : ''}count: ${count}${size ? `, size: ${scalar(size)}` : ''}${more} }`;
 }
 
 function template(about: Omit<Template, 'text'>, body: (values: TemplateValues) => string[]): Template {
@@ -56,9 +66,11 @@ export const TEMPLATES: Template[] = [
     {
       id: 'concurrent',
       label: 'Concurrent operations',
-      description: 'Create, upgrade and delete five pools at once.',
+      description: 'Create, upgrade and delete several pools at once.',
+      pools: 5,
+      upgrades: true,
     },
-    (values) => ['pools: 5', ...upgrading(values)],
+    (values) => [`pools: ${values.pools ?? 5}`, ...upgrading(values)],
   ),
   template(
     {
@@ -69,9 +81,15 @@ export const TEMPLATES: Template[] = [
     (values) => ['steps:', '  - together:', `      - ${create(values)}`, '      - update', '  - delete'],
   ),
   template(
-    { id: 'hundred-pools', label: '100 pools', description: 'Create, upgrade and delete a hundred pools.' },
+    {
+      id: 'hundred-pools',
+      label: '100 pools',
+      description: 'Create, upgrade and delete up to a hundred pools.',
+      pools: 99,
+      upgrades: true,
+    },
     (values) => [
-      "pools: 99 # with one pool of the cluster's own; lower it where the limit is 100 and there are more",
+      `pools: ${values.pools ?? 99} # the cluster's limits and the quota must have room for them`,
       'concurrency: 50',
       ...upgrading(values),
     ],
@@ -81,6 +99,7 @@ export const TEMPLATES: Template[] = [
       id: 'a-against-b',
       label: 'A against B',
       description: 'Time two kinds of pool, interleaved, and compare them.',
+      varies: true,
     },
     ({ size, otherSize, ...values }) => [
       'repeat: 10',

@@ -5,8 +5,10 @@ import { referenceFromCloudExplorer } from '../../app/providers';
 import { shortName } from '../../present/format';
 import type { App } from '../app';
 import { isSandbox } from '../../app/engines';
-import { pick, type Choice } from '../input/ask';
-import { chooseCluster } from '../input/places';
+import { couldServe, type Need } from '../../app/drafts';
+import type { Choice } from '../input/ask';
+import { readCluster } from '../input/places';
+import { Steps } from '../input/steps';
 import type { CommandName } from '../names';
 import { execute } from '../notify';
 import type { Target } from '../target';
@@ -44,10 +46,18 @@ export async function targetOfCloudExplorerRow(row: unknown): Promise<Target> {
 }
 
 export async function timeOperation(app: App, target: Target): Promise<void> {
-  const { engine, ref } = await chooseCluster(app, target, 'Time an operation');
-  const command = await pick(OPERATIONS, {
-    title: `Time an operation on ${shortName(ref)}`,
-    prompt: 'Choose what to time',
+  const { engine, ref, command } = await Steps.run(async (steps) => {
+    const atHand = await readCluster(steps, app, target, 'Time an operation', 'read');
+    const { cluster, pools } = atHand.context;
+    const may = (need: Need) => couldServe(atHand.engine, atHand.ref, cluster, need);
+    const [changes, creates] = [await may('change'), await may('create')];
+    const possible = ({ value }: Choice<CommandName>) =>
+      value === 'scale' || value === 'upgrade' || value === 'delete'
+        ? changes && pools.some(({ actions }) => actions[value] === true)
+        : value !== 'create' || creates;
+    const title = `Time an operation on ${shortName(atHand.ref)}`;
+    const prompt = 'Choose what to time';
+    return { ...atHand, command: await steps.pick(OPERATIONS.filter(possible), { title, prompt }) };
   });
   await execute(command, { cluster: ref, sandbox: isSandbox(engine) });
 }

@@ -11,7 +11,7 @@ import { chooseEntry, operationChoice, recentChoices, runChoice } from '../input
 import { user } from '../input/user';
 import { notify } from '../notify';
 import { isLive } from '../../present/run';
-import { isCancellable } from '../operations/wording';
+import { isCancellable } from '../../present/questions';
 import type { Target } from '../target';
 import { follow } from './perform';
 import { resumeRun } from './runs';
@@ -24,9 +24,7 @@ export async function showOperation(app: App, target: Target): Promise<void> {
 export async function cancel(app: App, target: Target): Promise<void> {
   const { running, runs } = app.activity;
   const choices = () => [
-    ...[...running.values()]
-      .filter(({ record }) => isCancellable(record))
-      .map(({ record }) => operationChoice(record)),
+    ...[...running.values()].filter(isCancellable).map(({ record }) => operationChoice(record)),
     ...runs.filter((run) => isLive(run) && run.mine).map(runChoice),
   ];
   const { id, run } = await chooseEntry(

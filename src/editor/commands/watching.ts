@@ -5,6 +5,7 @@ import type { App } from '../app';
 import { isSandbox } from '../../app/engines';
 import { pick, waiting } from '../input/ask';
 import { chooseCluster, readPool } from '../input/places';
+import { Steps } from '../input/steps';
 import { user } from '../input/user';
 import { notify } from '../notify';
 import type { Recorded } from '../../app/recordings';
@@ -14,11 +15,9 @@ import { podWaitNotes } from '../../present/pod-wait';
 import { follow } from './perform';
 
 export async function attach(app: App, target: Target): Promise<void> {
-  const { engine, ref, pool } = await readPool(app, target, 'Attach');
-  await follow(
-    app,
-    await attachTo(engine, { cluster: ref, pool: pool.name, options: timingOptions() }, user),
-  );
+  const { engine, ref, pool } = await Steps.run((steps) => readPool(steps, app, target, 'Attach'));
+  const attached = await attachTo(engine, { cluster: ref, pool: pool.name, options: timingOptions() }, user);
+  await (attached.done ? follow(app, attached) : app.panels.open({ view: 'timing', id: attached.id }));
 }
 
 export async function startRecording(app: App, target: Target): Promise<void> {

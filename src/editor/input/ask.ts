@@ -12,26 +12,36 @@ export interface Choice<T> {
   detail?: string | null | undefined;
   icon?: string;
   picked?: boolean;
+  /** Why it cannot be chosen, shown in place of its detail. */
+  problem?: string | undefined;
   value: T;
 }
+
+/** What a question rejects with when its Back button is pressed. */
+export class Back extends Error {}
 
 export interface Question {
   title: string;
   prompt: string;
   /** This question's number and how many there are. */
   step?: [number, number];
+  /** Shows the Back button. */
+  back?: boolean;
+  /** Holds what was typed or chosen, for when the question is asked again. */
+  memory?: { text?: string };
 }
 
-interface PickOptions<T> extends Question {
-  /** The error when there is nothing to choose from. */
+export interface PickOptions<T> extends Question {
+  /** The error when there is nothing to choose from or, where one can be typed, the prompt. */
   whenEmpty?: string;
   /** Offers what is typed as a choice of its own. */
   typed?: (text: string) => Choice<T> | undefined;
 }
 
-type Item<T> = vscode.QuickPickItem & { value: T };
+type Item<T> = vscode.QuickPickItem & { value: T; refused: boolean };
 
-function itemOf<T>({ label, description, detail, icon, picked, value }: Choice<T>): Item<T> {
+function itemOf<T>({ label, description, picked, problem, value, ...rest }: Choice<T>): Item<T> {
+  const { detail, icon } = problem === undefined ? rest : { detail: problem, icon: 'error' };
   return {
     label: withoutIcons(label),
     description: withoutIcons(description ?? ''),
@@ -39,18 +49,35 @@ function itemOf<T>({ label, description, detail, icon, picked, value }: Choice<T
     iconPath: icon === undefined ? undefined : new vscode.ThemeIcon(icon),
     picked,
     value,
+    refused: problem !== undefined,
   };
 }
 
+const keyOf = ({ label, description }: vscode.QuickPickItem) => `${label} ${description ?? ''}`;
+
+/** The message of what `check` throws. */
+export function problemWith(check: () => unknown): string | undefined {
+  try {
+    check();
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
 async function answerOf<T>(
-  input: vscode.QuickInput,
-  { title, step }: Question,
+  input: vscode.InputBox | vscode.QuickPick<vscode.QuickPickItem>,
+  { title, step, back }: Question,
   listen: (resolve: (value: T) => void, reject: (error: unknown) => void) => void,
 ): Promise<T> {
   Object.assign(input, { title, step: step?.[0], totalSteps: step?.[1], ignoreFocusOut: true });
   try {
     return await new Promise<T>((resolve, reject) => {
       input.onDidHide(() => reject(new vscode.CancellationError()));
+      if (back) {
+        input.buttons = [vscode.QuickInputButtons.Back];
+        input.onDidTriggerButton(() => reject(new Back()));
+      }
       listen(resolve, reject);
       input.show();
     });
@@ -61,9 +88,10 @@ async function answerOf<T>(
 
 function choose<T>(
   choices: Choice<T>[] | Promise<Choice<T>[]>,
-  options: PickOptions<T>,
+  options: PickOptions<T> & { check?: (values: T[]) => unknown },
   many: boolean,
 ): Promise<T[]> {
+  const { memory = {} } = options;
   const picker = vscode.window.createQuickPick<Item<T>>();
   Object.assign(picker, {
     placeholder: options.prompt,
@@ -81,15 +109,23 @@ function choose<T>(
   return answerOf(picker, options, (resolve, reject) => {
     if (options.typed) picker.onDidChangeValue(draw);
     picker.onDidAccept(() => {
-      if (many ? !picker.busy : picker.selectedItems.length > 0)
-        resolve(picker.selectedItems.map(({ value }) => value));
+      const [first] = picker.selectedItems;
+      if (many ? picker.busy : !first || first.refused) return;
+      const values = picker.selectedItems.map(({ value }) => value);
+      const problem = problemWith(() => options.check?.(values));
+      if (problem !== undefined) return void (picker.title = withoutIcons(problem));
+      memory.text = first && (listed.includes(first) ? keyOf(first) : picker.value);
+      resolve(values);
     });
     Promise.resolve(choices).then((loaded) => {
       if (loaded.length === 0 && !options.typed)
         return reject(invalid(options.whenEmpty ?? 'There is nothing to choose from.'));
+      if (loaded.length === 0) picker.placeholder = options.whenEmpty ?? options.prompt;
       listed = loaded.map(itemOf);
+      const earlier = listed.filter((item) => keyOf(item) === memory.text);
+      if (options.typed && earlier.length === 0 && memory.text) picker.value = memory.text;
       draw();
-      const picked = listed.filter((item) => item.picked);
+      const picked = earlier.length > 0 && !many ? earlier : listed.filter((item) => item.picked);
       if (picked.length > 0) picker[many ? 'selectedItems' : 'activeItems'] = picked;
       picker.busy = false;
     }, reject);
@@ -105,23 +141,24 @@ export async function pick<T>(
 
 export function pickMany<T>(
   choices: Choice<T>[] | Promise<Choice<T>[]>,
-  options: Omit<PickOptions<T>, 'typed'>,
+  options: Omit<PickOptions<T>, 'typed'> & { check?: (values: T[]) => unknown },
 ): Promise<T[]> {
   return choose(choices, options, true);
 }
 
+export type TypeOptions = Question & { value?: string; example?: string };
+
 /** `parse` runs on each keystroke. What it throws is shown beneath the box, and blocks Enter. */
-export function type<T>(
-  options: Question & { value?: string; example?: string },
-  parse: (text: string) => T,
-): Promise<T> {
+export function type<T>(options: TypeOptions, parse: (text: string) => T): Promise<T> {
+  const { memory = {} } = options;
   const box = vscode.window.createInputBox();
   Object.assign(box, {
     prompt: withoutLinks(options.prompt),
-    value: options.value ?? '',
+    value: memory.text ?? options.value ?? '',
     placeholder: options.example,
   });
   const attempt = () => {
+    memory.text = box.value.trim();
     try {
       const value = parse(box.value.trim());
       box.validationMessage = undefined;

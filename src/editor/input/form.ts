@@ -1,5 +1,5 @@
-import { messageOf } from '../../app/errors';
-import { pick, type } from './ask';
+import * as vscode from 'vscode';
+import { Back, pick, problemWith, type } from './ask';
 
 /** An optional setting of a change. One with no `parse` is a switch. */
 export interface Field<Values> {
@@ -9,76 +9,69 @@ export interface Field<Values> {
   parse?: (text: string) => unknown;
 }
 
+/** What the user has set, as it was typed. A switch has "yes" or "no". */
+export type Typed = Record<string, string>;
+
 interface Form<Values> {
   title: string;
   /** The label of the choice that ends the form. */
   proceed: string;
+  back: boolean;
   fields: Field<Values>[];
   /** Throws if the values break a rule. */
   check(values: Values): unknown;
+  /** What an option comes to with these values, as it would be typed. Empty where that is not known. */
+  outcome?(values: Values): (key: Field<Values>['key']) => string;
+  /** Where an option's value comes from when it is not set. */
+  source: string;
 }
 
-function problemWith<Values>(form: Form<Values>, values: Values): string | undefined {
-  try {
-    form.check(values);
-    return undefined;
-  } catch (error) {
-    return messageOf(error);
-  }
+function valuesOf<Values>(initial: Values, fields: Field<Values>[], typed: Typed): Values {
+  const entries = fields.flatMap(({ key, parse = (text: string) => text === 'yes' }) =>
+    typed[key] ? [[key, parse(typed[key])] as const] : [],
+  );
+  return { ...initial, ...Object.fromEntries(entries) };
 }
 
-/** One list of all the options, any of which can be set before going on. Enter alone accepts the defaults. */
-export async function fillIn<Values extends object>(
-  initial: Values,
-  form: Form<Values>,
-  typed: Record<string, string> = {},
-): Promise<Values> {
-  const { title } = form;
-  let values = initial;
+/**
+ * One list of all the options, any of which can be set before going on. Enter alone accepts the defaults. What is set
+ * goes into `typed`, so that the form can be opened again as it was.
+ */
+export async function fillIn<Values>(initial: Values, form: Form<Values>, typed: Typed): Promise<Values> {
+  const { title, back, fields, source } = form;
   for (;;) {
-    const problem = problemWith(form, values);
+    const values = valuesOf(initial, fields, typed);
+    const problem = problemWith(() => form.check(values));
+    const outcome = form.outcome?.(values) ?? (() => '');
     const field = await pick<Field<Values> | null>(
       [
-        {
-          label: form.proceed,
-          detail: problem,
-          icon: problem === undefined ? 'check' : 'error',
-          value: null,
-        },
-        ...form.fields.map((each) => ({
-          label: each.label,
-          description: each.parse
-            ? typed[each.key]
-            : values[each.key] === undefined
-              ? ''
-              : values[each.key]
-                ? 'yes'
-                : 'no',
-          icon: values[each.key] === undefined ? 'blank' : 'edit',
-          value: each,
-        })),
+        { label: form.proceed, problem, icon: 'check', value: null },
+        ...fields.map((each) => {
+          const [own, result] = [typed[each.key], outcome(each.key)];
+          const description = own ? result || own : result && `${result} (${source})`;
+          return { label: each.label, description, icon: own ? 'edit' : 'blank', value: each };
+        }),
       ],
-      { title, prompt: 'Go on, or choose an option to set' },
+      { title, back, prompt: 'Go on, or choose an option to set' },
     );
-    if (field === null) {
-      if (problem === undefined) return values;
-      continue;
-    }
+    if (field === null) return values;
     const { key, parse, label, example } = field;
-    const before = values;
+    const unset = form.outcome?.(valuesOf(initial, fields, { ...typed, [key]: '' }))(key) ?? '';
     if (!parse) {
-      values = { ...before, [key]: !before[key] };
+      typed[key] = typed[key] ? '' : unset === 'yes' ? 'no' : 'yes';
       continue;
     }
-    values = await type(
-      { title, prompt: `${label}. Leave it empty for the default.`, value: typed[key], example },
-      (text) => {
-        const next = { ...before, [key]: text === '' ? undefined : parse(text) };
+    const prompt = `${label}. Leave it empty for ${unset ? `${unset} (${source})` : 'the default'}.`;
+    try {
+      typed[key] = await type({ title, back: true, prompt, value: typed[key], example }, (text) => {
+        const next = valuesOf(initial, fields, { ...typed, [key]: text });
         // Two options may only make sense together, so a rule that was already broken does not block this one.
         if (problem === undefined && text !== '') form.check(next);
-        typed[key] = text;
-        return next;
-      },
-    );
+        return text;
+      });
+    } catch (error) {
+      // Leaving one option's box leaves the others as they are.
+      if (!(error instanceof Back || error instanceof vscode.CancellationError)) throw error;
+    }
   }
 }

@@ -4,7 +4,15 @@ import type { Cluster, ClusterRef, Scope } from '../../core/pools/cluster';
 import { shortName } from '../../present/format';
 import type { PoolAction } from '../../core/pools/pool';
 import type { Engine } from '../../app/engine';
-import { readCluster as read, selectPool, type ClusterAtHand, type PoolAtHand } from '../../app/drafts';
+import {
+  couldServe,
+  isOwn,
+  readCluster as read,
+  selectPool,
+  type ClusterAtHand,
+  type Need,
+  type PoolAtHand,
+} from '../../app/drafts';
 import { nameCluster } from '../../app/user';
 import type { App } from '../app';
 import { isInCloud, readOnlyLast, withoutRepeats } from '../clusters/scopes';
@@ -12,7 +20,8 @@ import { countsOf } from '../../present/pools';
 import { isSandbox } from '../../app/engines';
 import type { Target } from '../target';
 import { dotted } from '../tooltip';
-import { pick, type Choice } from './ask';
+import { problemWith, type Choice } from './ask';
+import { Steps } from './steps';
 import { user } from './user';
 
 /** With more scopes than this, the user picks one before its clusters are listed. */
@@ -49,7 +58,38 @@ export async function clustersIn(app: App, scopes: Scope[]): Promise<Cluster[]> 
 /** A cluster, and the Karpenter pools inside it. */
 export const refsOf = ({ ref, nested }: Cluster) => (nested === null ? [ref] : [ref, nested]);
 
-async function clusterChoices(app: App): Promise<Choice<ClusterChoice | Scope>[]> {
+const NONE_FOR: Record<Exclude<Need, 'read'>, string> = {
+  change: 'may be changed',
+  create: 'is one where Poolwatch may create a pool',
+  update: 'is one that Poolwatch may update',
+  plan: 'has pools that Poolwatch can upgrade',
+};
+
+/** Those of the clusters, and of the references whose clusters are unread, that could serve. */
+async function choicesAmong(
+  engine: Engine,
+  need: Need,
+  clusters: Cluster[],
+  pins: ClusterRef[] = [],
+): Promise<Choice<ClusterChoice>[]> {
+  const choices = [];
+  for (const ref of new Set([...pins, ...clusters.flatMap(refsOf)])) {
+    const cluster = clusters.find((one) => one.ref === ref);
+    if (await couldServe(engine, ref, cluster, need))
+      choices.push(choiceOf(engine, ref, pins.includes(ref) ? 'pinned' : 'cloud'));
+  }
+  return choices;
+}
+
+export async function sandboxChoices(
+  app: App,
+  sandbox: Engine,
+  need: Need,
+): Promise<Choice<ClusterChoice>[]> {
+  return choicesAmong(sandbox, need, withoutRepeats((await app.clusters.sandboxClusters(sandbox)).clusters));
+}
+
+async function clusterChoices(app: App, need: Need): Promise<Choice<ClusterChoice | Scope>[]> {
   const { real, sandbox } = app.engines;
   const discovery = app.scopes.discover();
   if (!app.scopes.known().some(isInCloud)) await discovery;
@@ -58,76 +98,90 @@ async function clusterChoices(app: App): Promise<Choice<ClusterChoice | Scope>[]
   const few = scopes.length <= SCOPES_LISTED_AT_ONCE;
   const listed = few ? await clustersIn(app, scopes).catch(() => []) : [];
   const pins = app.preferences.get('pins');
-  const refs = new Set([
-    ...pins,
-    ...[...app.clusters.opened(), ...listed].sort(readOnlyLast).flatMap(refsOf),
-  ]);
-  return [
-    ...(sandbox
-      ? withoutRepeats((await app.clusters.sandboxClusters(sandbox)).clusters)
-          .flatMap(refsOf)
-          .map((ref) => choiceOf(sandbox, ref))
-      : []),
-    ...[...refs].map((ref) => choiceOf(real, ref, pins.includes(ref) ? 'pinned' : 'cloud')),
+  const known = [...app.clusters.opened(), ...listed].sort(readOnlyLast);
+  const choices = [
+    ...(sandbox ? await sandboxChoices(app, sandbox, need) : []),
+    ...(await choicesAmong(real, need, known, pins)),
     ...(few && listed.length > 0
       ? []
       : scopes.map((scope) => ({ label: scope.name, description: scope.id, icon: 'folder', value: scope }))),
   ];
+  // With no cluster known, a reference can still be typed.
+  if (choices.length > 0 || known.length + pins.length === 0 || need === 'read') return choices;
+  throw invalid(`No cluster that Poolwatch knows ${NONE_FOR[need]}. Add another, or try the sandbox.`);
 }
 
-export async function chooseCluster(
+/** Offers only the clusters that could serve the need. */
+export async function askCluster(
+  steps: Steps,
   app: App,
-  target: Target,
+  { cluster, sandbox }: Target,
   title: string,
-  purpose: 'read' | 'change' = 'read',
+  need: Need,
 ): Promise<ClusterChoice> {
-  if (target.cluster !== undefined) {
-    const engine = await app.engines.of(target.sandbox);
-    return { engine, ref: await nameCluster(engine, target.cluster, purpose, user) };
+  if (cluster !== undefined) {
+    return steps.once(async () => {
+      const engine = await app.engines.of(sandbox);
+      return { engine, ref: await nameCluster(engine, cluster, purposeOf(need), user) };
+    });
   }
   const { real } = app.engines;
-  const choices = clusterChoices(app).then((found) => {
-    if (found.length > 0) return found;
-    throw invalid(
-      'Poolwatch knows no cluster yet. Sign in, add a cluster by its resource ID, or try the sandbox.',
-    );
-  });
-  const chosen = await pick(choices, {
+  const chosen = await steps.pick(() => clusterChoices(app, need), {
     title,
     prompt: 'Choose a cluster, or paste its reference or resource ID',
+    whenEmpty: 'No cluster is known yet. Paste a reference or resource ID, or sign in first',
     typed(text) {
       const ref = referenceFrom(text);
       return ref === null ? undefined : choiceOf(real, ref, 'edit');
     },
   });
   if ('engine' in chosen) return chosen;
-  return pick(
-    clustersIn(app, [chosen]).then((found) => found.map(({ ref }) => choiceOf(real, ref))),
-    { title, prompt: 'Choose a cluster', whenEmpty: `${chosen.name} has no clusters.` },
-  );
+  const none = need === 'read' ? 'clusters' : `cluster that ${NONE_FOR[need]}`;
+  return steps.pick(async () => choicesAmong(real, need, await clustersIn(app, [chosen])), {
+    title,
+    prompt: 'Choose a cluster',
+    whenEmpty: `${chosen.name} has no ${none}.`,
+  });
 }
 
-export async function readCluster(
+const purposeOf = (need: Need) => (need === 'read' || need === 'plan' ? 'read' : 'change');
+
+/** For a command that asks nothing else. */
+export function chooseCluster(
   app: App,
   target: Target,
   title: string,
-  purpose: 'read' | 'change' = 'change',
-): Promise<ClusterAtHand> {
-  const { engine, ref } = await chooseCluster(app, target, title, purpose);
-  return read(engine, ref, purpose, user);
+  need: Need = 'read',
+): Promise<ClusterChoice> {
+  return Steps.run((steps) => askCluster(steps, app, target, title, need));
 }
 
-/** With an action, only pools that have it are offered, and one that refuses it says why. */
+export async function readCluster(
+  steps: Steps,
+  app: App,
+  target: Target,
+  title: string,
+  need: Need,
+): Promise<ClusterAtHand> {
+  const { engine, ref } = await askCluster(steps, app, target, title, need);
+  return steps.once(() => read(engine, ref, purposeOf(need), user));
+}
+
+const NEEDS: Partial<Record<PoolAction, Need>> = { copy: 'create', upgrade: 'create' };
+
+/** With an action, only the pools that allow it are offered. A run's pools never are: they are the run's to change. */
 export async function readPool(
+  steps: Steps,
   app: App,
   target: Target,
   title: string,
   action?: PoolAction,
 ): Promise<PoolAtHand> {
-  const atHand = await readCluster(app, target, title, action ? 'change' : 'read');
+  const atHand = await readCluster(steps, app, target, title, action ? (NEEDS[action] ?? 'change') : 'read');
+  if (target.pool !== undefined) return selectPool(atHand, target.pool, action);
   const { cluster, pools } = atHand.context;
   const choices = pools
-    .filter((pool) => action === undefined || pool.actions[action] !== undefined)
+    .filter((pool) => isOwn(pool) && (action === undefined || pool.actions[action] === true))
     .map((pool) => ({
       label: pool.name,
       description: dotted(
@@ -138,18 +192,18 @@ export async function readPool(
       icon: 'server',
       value: pool.name,
     }));
-  const name =
-    target.pool ??
-    (await pick(choices, {
-      title,
-      prompt: `Choose a pool of ${cluster.name}`,
-      whenEmpty: `${cluster.name} has no pool that this applies to.`,
-    }));
+  const reason = action && pools.map(({ actions }) => actions[action]).find((one) => typeof one === 'string');
+  const name = await steps.pick(choices, {
+    title,
+    prompt: `Choose a pool of ${cluster.name}`,
+    whenEmpty: `${cluster.name} has no pool that this applies to. ${reason ?? ''}`.trim(),
+  });
   return selectPool(atHand, name, action);
 }
 
-/** The size to change: asked for only where the pool has several. */
+/** One of the pool's sizes: asked for only where it has several. */
 export async function chooseSize(
+  steps: Steps,
   { pool }: PoolAtHand,
   target: Target,
   title: string,
@@ -161,24 +215,30 @@ export async function chooseSize(
     icon: 'chip',
     value: group.size,
   }));
-  return pick(choices, { title, prompt: `Choose a size of ${pool.name}` });
+  return steps.pick(choices, { title, prompt: `Choose a size of ${pool.name}` });
 }
 
-/** Offers the sizes that the cluster uses, and takes any other that is typed. */
+/** Offers those of the cluster's sizes that pass `check`, and takes any other that is typed and passes it. */
 export function askSize(
+  steps: Steps,
   { context }: ClusterAtHand,
   question: { title: string; step?: [number, number] },
-  except: string[] = [],
+  check: (size: string) => unknown,
 ): Promise<string> {
   const used = new Set(context.pools.flatMap(({ groups }) => groups.map(({ size }) => size)));
-  return pick(
+  const sizeChoice = (size: string) => ({
+    label: size,
+    problem: problemWith(() => check(size)),
+    value: size,
+  });
+  return steps.pick(
     [...used]
-      .filter((size) => !except.includes(size))
-      .map((size) => ({ label: size, description: 'used in this cluster', icon: 'chip', value: size })),
+      .map((size) => ({ ...sizeChoice(size), description: 'used in this cluster', icon: 'chip' }))
+      .filter(({ problem }) => problem === undefined),
     {
       ...question,
       prompt: 'Choose a machine size, or type another',
-      typed: (text) => (/\s/.test(text) ? undefined : { label: text, icon: 'edit', value: text }),
+      typed: (text) => (/\s/.test(text) ? undefined : { ...sizeChoice(text), icon: 'edit' }),
     },
   );
 }

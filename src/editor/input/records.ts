@@ -52,12 +52,14 @@ export async function recentChoices(app: App): Promise<Choice<Entry>[]> {
   return dated.sort((a, b) => b.at.localeCompare(a.at)).map(({ choice }) => choice);
 }
 
+export const ENTRY_QUESTION = { prompt: 'Choose an operation or a run', whenEmpty: 'The history is empty.' };
+
 export async function chooseEntry(
   target: Target,
   title: string,
   choices: () => Choice<Entry>[] | Promise<Choice<Entry>[]>,
-  whenEmpty = 'The history is empty.',
+  whenEmpty = ENTRY_QUESTION.whenEmpty,
 ): Promise<Entry> {
   if (target.id !== undefined) return { id: target.id, run: target.run ?? false };
-  return pick(choices(), { title, prompt: 'Choose an operation or a run', whenEmpty });
+  return pick(choices(), { ...ENTRY_QUESTION, title, whenEmpty });
 }

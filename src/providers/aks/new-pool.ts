@@ -1,10 +1,10 @@
 import { invalid } from '../../core/errors';
-import type { ChangeOf, CreateOptions } from '../../core/pools/change';
+import type { ChangeOf, CreateOptions, NewPool } from '../../core/pools/change';
 import type { Pool } from '../../core/pools/pool';
 import { sameName } from '../../core/text';
 import { defined, withPaths, without } from '../fields';
 import { propertiesOf, STATE_FIELDS } from './pools';
-import { holdsSizes, profileGroups, within, withProfile } from './size-profiles';
+import { boundsOf, holdsSizes, profileGroups, within, withProfile } from './size-profiles';
 import { isAboveZero } from './upgrade-settings';
 import { poolPropertiesSchema, type PoolProperties } from './wire';
 
@@ -156,4 +156,25 @@ export function newPoolProperties(change: ChangeOf<'create'>, pools: Pool[]): Po
   const sized =
     change.sizes || holdsSizes(base) ? withSizes(configured, change) : withOneSize(configured, change);
   return withSettings(sized, change.set);
+}
+
+export function newPoolOf(properties: PoolProperties): NewPool {
+  const groups = profileGroups(properties);
+  return defined({
+    sizes:
+      groups.length > 1
+        ? groups.map(({ size, desired, autoscale }) => ({ size, count: autoscale?.min ?? desired ?? 0 }))
+        : undefined,
+    autoscale: properties.enableAutoScaling ? boundsOf(properties) : undefined,
+    zones: properties.availabilityZones ?? undefined,
+    spot: properties.scaleSetPriority === 'Spot',
+    system: properties.mode === 'System',
+    osSku: properties.osSKU ?? undefined,
+    diskGiB: properties.osDiskSizeGB ?? undefined,
+    maxPods: properties.maxPods ?? undefined,
+    version: properties.orchestratorVersion ?? undefined,
+    labels: properties.nodeLabels ?? undefined,
+    taints: properties.nodeTaints ?? undefined,
+    tags: properties.tags ?? undefined,
+  });
 }

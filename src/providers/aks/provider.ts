@@ -8,6 +8,7 @@ import { clusterPlace } from '../azure/references';
 import { SizeCatalogue } from '../azure/size-catalogue';
 import { listScopes } from '../azure/subscriptions';
 import type { ProviderHost } from '../provider-host';
+import { readChangingPools } from './changing-pools';
 import { listClusters, readCluster } from './clusters';
 import { dateMachines } from './dates';
 import { checkWrite, examineCluster } from './doctor';
@@ -68,6 +69,7 @@ export function createAksProvider(host: ProviderHost): Provider {
     restore: (calls, overrides, context) => restoreSettings(arm, calls, overrides, context),
     poll: async (calls, ref, handle) =>
       lingering.explain(calls, ref, handle, await pollOperation(arm, calls, ref, handle)),
+    changingPools: (calls, ref) => readChangingPools(arm, calls, ref),
     operations: (calls, ref, pool) => findOperations(arm, calls, ref, pool),
     cancel: (calls, ref, pool, operation) => abortOperation(arm, calls, ref, pool, operation),
     owns: (_ref, pool, node) => poolNameOf(node) === pool,

@@ -6,7 +6,7 @@ import { compareVersions } from '../../core/pools/versions';
 import { listOf, sameName } from '../../core/text';
 import { checkLabels, parseTaint } from '../taints';
 import { changedProperties, type PoolEdit } from './changed-pool';
-import { newPoolProperties } from './new-pool';
+import { newPoolOf, newPoolProperties } from './new-pool';
 import { MANAGED_POOL, propertiesOf, total } from './pools';
 import { extraNodesOf } from './rollout';
 import { boundsOf, holdsSizes, profileGroups, within } from './size-profiles';
@@ -196,6 +196,7 @@ function checkCreate(change: ChangeOf<'create'>, context: ChangeContext): Checke
     count,
     size,
     warnings,
+    newPool: newPoolOf(properties),
     settings: { ...properties, scaleSetPriority: properties.scaleSetPriority ?? 'Regular' },
   };
 }

@@ -9,7 +9,7 @@ import type { Rollout } from '../../core/pools/rollout';
 import { eksRequest, type AwsApi } from './api';
 import { newGroupBody } from './new-group';
 import { groupOperation, tagOperation, updateOperation, updateStatus } from './operations';
-import { factsOf, issuesOf } from './pools';
+import { factsOf, issuesOf, taintsOf } from './pools';
 import { addressOf, clusterPath, groupPath } from './reference';
 import { latestRelease } from './versions';
 import { clusterAnswer, groupAnswer, updateAnswer } from './wire';
@@ -18,11 +18,19 @@ import { clusterAnswer, groupAnswer, updateAnswer } from './wire';
 const SOAK_SECONDS = 60;
 const MOST_AT_ONCE = 100;
 
-const newGroup = z.object({
-  scalingConfig: z.object({ desiredSize: z.number() }),
+const newGroup = z.looseObject({
+  scalingConfig: z.object({ desiredSize: z.number(), minSize: z.number(), maxSize: z.number() }),
   instanceTypes: z.array(z.string()).default([]),
   subnets: z.array(z.string()),
   capacityType: z.string().optional(),
+  amiType: z.string().optional(),
+  diskSize: z.number().optional(),
+  version: z.coerce.string().optional(),
+  labels: z.record(z.string(), z.coerce.string()).optional(),
+  taints: z
+    .array(z.object({ key: z.string(), value: z.string().optional(), effect: z.string() }))
+    .default([]),
+  tags: z.record(z.string(), z.coerce.string()).optional(),
 });
 
 /** What a new group will be, once the fields that were set by path are applied. */
@@ -68,8 +76,14 @@ function scalingFor(change: ChangeOf<'scale' | 'autoscale'>, pool: Pool) {
 export function checkChange(change: Change, context: ChangeContext): CheckedChange {
   const { pool } = context;
   if (change.action === 'create') {
-    const { scalingConfig, instanceTypes } = plannedGroup(change, context);
-    return { count: scalingConfig.desiredSize, size: instanceTypes[0], warnings: [] };
+    const group = plannedGroup(change, context);
+    const { desiredSize: count, minSize: min, maxSize: max } = group.scalingConfig;
+    const { amiType: osSku, diskSize: diskGiB, version, labels, tags } = group;
+    const spot = group.capacityType === 'SPOT';
+    const taints = taintsOf(group);
+    const newPool = { autoscale: { min, max }, spot, osSku, diskGiB, version, labels, taints, tags };
+    const settings = { ...group, capacityType: group.capacityType ?? 'ON_DEMAND' };
+    return { count, size: group.instanceTypes[0], newPool, settings, warnings: [] };
   }
   if (change.action === 'update' || !pool) return { warnings: [] };
   if (change.action === 'delete') return { ignoresBudgets: true, warnings: [] };

@@ -81,6 +81,17 @@ function scalingOf({ count, autoscale, tags }: ChangeOf<'create'>, model: WireGr
   return { minSize: min, maxSize: max, desiredSize };
 }
 
+/** A group has one taint of a key and an effect, so a given one replaces the copied one. */
+function withTaints(copied: WireGroup['taints'], given: string[]): WireGroup['taints'] {
+  const added = given.map(parseTaint).map(({ key, value, effect }) => ({
+    ...{ key, effect: EFFECTS[effect] },
+    ...(value ? { value } : {}),
+  }));
+  const replaced = ({ key, effect }: { key: string; effect: string }) =>
+    added.some((one) => one.key === key && one.effect === effect);
+  return [...copied.filter((taint) => !replaced(taint)), ...added];
+}
+
 export function newGroupBody(change: ChangeOf<'create'>, { cluster, pools }: ChangeContext): Fields {
   const { like, size, spot, osSku, version } = change;
   const groups = pools.map((pool) => factsOf(pool).wire);
@@ -102,10 +113,7 @@ export function newGroupBody(change: ChangeOf<'create'>, { cluster, pools }: Cha
     diskSize: change.diskGiB,
     version,
     labels: { ...model?.labels, ...change.labels },
-    taints: change.taints?.map(parseTaint).map(({ key, value, effect }) => ({
-      ...{ key, effect: EFFECTS[effect] },
-      ...(value ? { value } : {}),
-    })),
+    taints: change.taints && withTaints(model?.taints ?? [], change.taints),
     tags: { ...Object.fromEntries(inherited), ...change.tags },
   });
   const body = withPaths({ ...base, ...asked }, change.set);

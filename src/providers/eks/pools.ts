@@ -85,6 +85,12 @@ function actionsOf({ nodegroupName: name, status, amiType }: WireGroup): Pool['a
   return { scale: usable, autoscale: usable, upgrade, delete: true, copy: true };
 }
 
+export function taintsOf({ taints }: Pick<WireGroup, 'taints'>): string[] {
+  const effectOf = (effect: string) =>
+    Object.entries(EFFECTS).find(([, own]) => own === effect)?.[0] ?? effect;
+  return taints.map((taint) => formatTaint({ ...taint, effect: effectOf(taint.effect) }));
+}
+
 export function poolOf(facts: GroupFacts, cluster: ClusterRef): Pool {
   const { wire, scaling } = facts;
   const { minSize: min, maxSize: max, desiredSize } = wire.scalingConfig;
@@ -96,8 +102,6 @@ export function poolOf(facts: GroupFacts, cluster: ClusterRef): Pool {
   const autoscale = facts.autoscaled ? { min, max } : null;
   // Further types are only fallbacks, with no count of their own. A launch template may hold the type instead.
   const size = wire.instanceTypes[0] ?? present?.[0]?.size;
-  const effectOf = (effect: string) =>
-    Object.entries(EFFECTS).find(([, own]) => own === effect)?.[0] ?? effect;
   const health = healthOf(facts);
   return {
     ...{ cluster, name: wire.nodegroupName, desired, actual, autoscale, limits: { min, max } },
@@ -109,9 +113,7 @@ export function poolOf(facts: GroupFacts, cluster: ClusterRef): Pool {
     spot: wire.capacityType === 'SPOT',
     system: false,
     labels: wire.labels,
-    taints: wire.taints
-      .filter(({ key }) => !STARTUP_TAINT.test(key))
-      .map((taint) => formatTaint({ ...taint, effect: effectOf(taint.effect) })),
+    taints: taintsOf({ taints: wire.taints.filter(({ key }) => !STARTUP_TAINT.test(key)) }),
     startupTaints: wire.taints.map(({ key }) => key).filter((key) => STARTUP_TAINT.test(key)),
     tags: wire.tags,
     state: wire.status,

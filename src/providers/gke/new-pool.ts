@@ -1,6 +1,6 @@
 import { invalid } from '../../core/errors';
 import { findPool } from '../../core/operation/plan/rules';
-import type { ChangeOf, CreateOptions } from '../../core/pools/change';
+import type { ChangeOf, CreateOptions, NewPool } from '../../core/pools/change';
 import type { ChangeContext } from '../../core/pools/provider';
 import { defined, withPaths, without, type Fields } from '../fields';
 import { checkLabels, parseTaint } from '../taints';
@@ -9,7 +9,7 @@ import { fitDisks } from './disks';
 import { seriesOf } from './machine-series';
 import { boundsOf, fieldsAt, settingsOf, wireOf } from './pools';
 import { addressOf, regionOf } from './reference';
-import { TAINT_EFFECTS } from './taints';
+import { poolTaints, TAINT_EFFECTS } from './taints';
 import { poolFields, type WirePool } from './wire';
 
 export const CREATE_OPTIONS: readonly (keyof CreateOptions)[] = [
@@ -178,5 +178,17 @@ export function newPool(change: ChangeOf<'create'>, context: ChangeContext, clus
     fieldsAt(asked, 'config'),
     fieldsAt(base, 'config'),
   );
-  return { body: { ...body, config }, count, size: result.config.machineType, warnings };
+  const facts: NewPool = defined({
+    autoscale: limits ?? undefined,
+    zones: result.locations,
+    spot: result.config.spot || result.config.preemptible,
+    osSku: result.config.imageType,
+    diskGiB: Number(config.diskSizeGb) || undefined,
+    maxPods: Number(fieldsAt(body, 'maxPodsConstraint').maxPodsPerNode) || undefined,
+    version: result.version,
+    labels: result.config.labels,
+    taints: poolTaints(result, [result, ...context.pools.map(wireOf)]).taints,
+    tags: result.config.resourceLabels,
+  });
+  return { body: { ...body, config }, count, size: result.config.machineType, newPool: facts, warnings };
 }

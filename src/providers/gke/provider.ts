@@ -237,6 +237,7 @@ export function createGkeProvider(host: Host): Provider {
 
     poll: async (calls, ref, handle) => statusOf(await readOperation(api, calls, addressOf(ref), handle)),
     operations: async (calls, ref, pool) => (await listOperations(api, calls, addressOf(ref)))(pool),
+    cancelsOnly: ['upgrade'],
     cancel: async (calls, ref, pool, operation) =>
       cancelOperation(api, calls, addressOf(ref), pool, operation, async () =>
         (await readCluster(calls, ref)).nodePools.find(({ name }) => name === pool),

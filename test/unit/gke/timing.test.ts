@@ -135,7 +135,7 @@ describe('cancelling on GKE', () => {
     const { id, done } = await sim.start({ action: 'scale', pool: 'web', count: 6 });
     await sim.advance(10);
     await expect(sim.run(sim.engine.operations.cancel(id))).rejects.toThrow(
-      'GKE can cancel only node upgrades',
+      "GKE can cancel only a pool's upgrade",
     );
     expect((await sim.run(done)).outcome).toBe('succeeded');
     expect(sim.writes).toHaveLength(1);

@@ -10,7 +10,13 @@ export const person = {
   declines: [],
   /** Every notification and modal question. */
   shown: [],
+  /** Every box and list, as it was when they came to answer it. */
+  asked: [],
 };
+
+/** Answers: the Back button, the Escape key, and Enter on what is offered. */
+export const [BACK, ESCAPE, ENTER] = [Symbol('back'), Symbol('escape'), Symbol('enter')];
+export const QuickInputButtons = { Back: {} };
 
 const disposable = () => ({ dispose() {} });
 
@@ -43,17 +49,26 @@ export const ViewColumn = {};
 export const commands = { executeCommand: async () => {} };
 
 function quickInput(respond) {
-  const [accepted, hidden] = [new EventEmitter(), new EventEmitter()];
+  const [accepted, hidden, pressed] = [new EventEmitter(), new EventEmitter(), new EventEmitter()];
   const input = {
     ...disposable(),
     value: '',
     onDidAccept: accepted.event,
     onDidHide: hidden.event,
     onDidChangeValue: disposable,
+    onDidTriggerButton: pressed.event,
     async show() {
       while (input.busy) await new Promise((resolve) => setTimeout(resolve));
-      respond(input, person.answers.shift());
-      accepted.fire();
+      const answer = person.answers.shift() ?? ESCAPE;
+      const { title, prompt = input.placeholder, value, items = [], buttons = [] } = input;
+      const rows = items.map(({ label, description }) => (description ? `${label}: ${description}` : label));
+      person.asked.push({ title, prompt, value, rows, back: buttons.length > 0 });
+      if (answer === BACK) pressed.fire();
+      else if (answer !== ESCAPE) {
+        if (answer === ENTER) input.selectedItems = input.activeItems ?? items.slice(0, 1);
+        else respond(input, answer);
+        accepted.fire();
+      }
       if (input.validationMessage) person.shown.push(input.validationMessage);
       hidden.fire();
     },
@@ -72,7 +87,7 @@ export const window = {
   showWarningMessage: showMessage,
   showErrorMessage: showMessage,
   showTextDocument: async () => {},
-  showOpenDialog: async () => [Uri.file(person.answers.shift())],
+  showOpenDialog: async (options) => (person.asked.push(options), [Uri.file(person.answers.shift())]),
   showSaveDialog: async () => Uri.file(person.answers.shift()),
   withProgress: (_options, work) => work({}, { onCancellationRequested: disposable }),
   createInputBox: () => quickInput((box, text) => (box.value = text)),

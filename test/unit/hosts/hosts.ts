@@ -48,7 +48,7 @@ export function commandLine() {
     resume: (id) => poolwatch('resume', id),
     resumeUnasked: () => poolwatch('resume'),
     cancel: (id) => poolwatch('cancel', id),
-    export: (id, path) => poolwatch('export', id, '--format', 'json', '--out', path),
+    export: (id, path) => poolwatch('export', id, '--out', path),
     import: (path) => poolwatch('import', path),
     showRun: (id) => poolwatch('show', id),
     compareVariants: (id, a, b) => poolwatch('compare', `${id}:${a}`, `${id}:${b}`),
@@ -131,14 +131,14 @@ export function editor() {
     resumeUnasked: async () => {},
     cancel: (id) => command('cancel', { id }),
     export: (id, path) => command('export', { id }, 'JSON', path),
-    import: (path) => command('import', {}, path),
+    import: (path) => command('import', {}, 'A results file', path),
     async showRun(id) {
       const row = (await app.history.roots()).find(({ key }) => key === `run ${id}`);
       await command('showOperation', row.target);
       return (await panel()).run;
     },
     async compareVariants(id, a, b) {
-      await command('compare', {}, `Imported run ${id}: ${a}`, `Imported run ${id}: ${b}`);
+      await command('compare', {}, `Imported run ${id}: ${a}`, `Imported run ${id}: ${b}`, '10%');
       return (await panel()).report;
     },
   };

@@ -1,6 +1,6 @@
 import type { Caller } from '../../calls/caller';
 import type { Problem } from '../../errors';
-import type { Change } from '../../pools/change';
+import type { Change, NewPool } from '../../pools/change';
 import type { Cluster } from '../../pools/cluster';
 import type { Finding, PoolFinding } from '../../pools/finding';
 import type { Quota, SharedReads } from '../../pools/quota';
@@ -63,6 +63,8 @@ export interface Plan extends PlannedChange {
   witnesses?: string[];
   sandbox: boolean;
   expects: Expectation | null;
+  /** For a `create`. */
+  newPool?: NewPool;
   /** The machines that will be deleted, in order. */
   leaving: LeavingMachine[];
   /** Whose nodes Poolwatch drains before the request, since the cloud would not. */

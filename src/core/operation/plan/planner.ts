@@ -112,6 +112,7 @@ export async function planChange(
   if (asked.action === 'create') {
     plan.to = checked.count ?? asked.count ?? null;
     plan.environment.size = checked.size ?? asked.size ?? null;
+    plan.newPool = checked.newPool;
   }
   if (asked.action === 'autoscale' && plan.from !== null) plan.to = checked.count ?? plan.from;
   if (checked.ignoresBudgets) plan.drains = 'all';
@@ -213,6 +214,7 @@ async function planPoolChange(
   checkPoolChange(asked, pool, size);
   const change = { ...asked, pool: pool.name };
   if (change.action === 'scale' || change.action === 'autoscale') change.size = size;
+  if (change.action === 'autoscale' && pool.limits && !pool.autoscale) change.limits = true;
   if (change.action === 'remove-size' && size !== undefined) change.size = size;
   plan.change = change;
   plan.onlySize = size ?? null;

@@ -148,9 +148,10 @@ export function checkUnchanged(expected: Expectation, pool: Pool, size: string |
   ].find(({ was, is }) => was !== is);
   if (!difference) return;
   const { what, was, is } = difference;
+  const evictable = what === 'count' && pool.spot && Number(is) < Number(was);
   throw new PoolwatchError(
     'invalid',
-    `Someone else changed ${pool.name}: its ${what} was ${was ?? 'unknown'} and is now ${is ?? 'unknown'}. This change was not made; check the pool and ask again.`,
+    `${evictable ? 'An eviction or someone else' : 'Someone else'} changed ${pool.name}: its ${what} was ${was ?? 'unknown'} and is now ${is ?? 'unknown'}. This change was not made; check the pool and ask again.`,
     { code: 'PoolChanged' },
   );
 }
