@@ -73,6 +73,7 @@ export class GkePool {
           return group ? this.urlOf(group).replace('instanceGroupManagers', 'instanceGroups') : name;
         },
         tags: () => settings.config.resourceLabels ?? {},
+        delays: cluster.seed.sizeDelays?.[settings.config.machineType],
       },
       behaviour,
     );

@@ -51,6 +51,8 @@ export interface GkeSeed extends CommonSeed {
   /** Operations that may run at once. */
   operationsCap?: number;
   ownOperations?: OwnOperation[];
+  /** By machine type, so that a scenario's variants can differ in speed. */
+  sizeDelays?: Record<string, Partial<Delays>>;
   /** Its location does not answer lists. */
   unlisted?: boolean;
   pools: GkePoolSeed[];
@@ -128,6 +130,7 @@ export const DEFAULT_SEEDS: GkeSeed[] = [
     name: 'games-bench',
     past: {},
     location: 'us-central1-a',
+    sizeDelays: { 'e2-small': { register: [140, 170] } },
     pools: [{ name: 'default-pool', count: 1 }],
   },
 ];

@@ -25,6 +25,8 @@ export interface PoolSpec {
   /** In a Karpenter pool, a machine's NodeClaim. */
   claimName?(machine: Machine): string;
   tags?(): Record<string, string>;
+  /** Those that come with its machine size. Its behaviour's outrank them. */
+  delays?: Partial<Delays>;
 }
 
 /** What a pool needs of its cluster. */
@@ -58,7 +60,7 @@ export class SimPool {
   }
 
   get delays(): Delays {
-    return { ...this.cluster.delays, ...this.cluster.behaviours.get(this.name)?.delays };
+    return { ...this.cluster.delays, ...this.spec.delays, ...this.cluster.behaviours.get(this.name)?.delays };
   }
 
   machine(name: string): Machine | undefined {
