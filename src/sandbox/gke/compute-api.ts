@@ -87,6 +87,7 @@ function managerOf(placed: Placed) {
   };
 }
 
+/** Written from the documentation, with no recording. Its lists ignore `filter`. */
 export function addComputeApi(routes: Routes, world: World, clusters: GkeCluster[]): void {
   const inZone = (c: RouteContext): Placed[] =>
     clusters

@@ -3,7 +3,9 @@ import type { LoggedRequest, ServiceName } from './request-log';
 
 /** Faults that strike a request on its way in or out. */
 const REQUEST_FAULTS = [
+  // With `seconds`, it resets open watches too. Over HTTPS it shows as a reset.
   'unreachable',
+  // After these two the request has had no effect, and after the third it has.
   'reset',
   'hang',
   'answer-lost',
@@ -15,8 +17,9 @@ const REQUEST_FAULTS = [
   'polling-expired',
 ] as const;
 
-/** Faults that a route asks for where they can apply. */
+/** Faults that an Azure route asks for: a link to another origin, or an empty page that has a `nextLink`. */
 type RouteFault = 'foreign-polling' | 'foreign-paging' | 'empty-page';
+/** A watch is cut, goes quiet for good, or gets 410. */
 export type WatchFault = 'watch-reset' | 'watch-silent' | 'watch-gone';
 export type FaultType = (typeof REQUEST_FAULTS)[number] | RouteFault | WatchFault;
 

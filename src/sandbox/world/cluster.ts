@@ -16,7 +16,10 @@ export interface CommonSeed {
   name: string;
   /** For all its pools, later ones too. A pool's own behaviour outranks it. */
   behaviour?: Behaviour;
-  /** Keeps its Kubernetes objects in this real API server. */
+  /**
+   * Keeps its Kubernetes objects in this real API server, and reads cordons and evictions back from there.
+   * Faults do not reach it, and it gets no Leases and none of the Events of an ordinary start.
+   */
   apiserver?: Apiserver;
   /** Each as `NAMESPACE/NAME`. Every node gets a pod of each. */
   daemonSets?: string[];
