@@ -17,7 +17,7 @@ const REQUEST_FAULTS = [
   'polling-expired',
 ] as const;
 
-/** Faults that an Azure route asks for: a link to another origin, or an empty page that has a `nextLink`. */
+/** Faults that a route asks for: a link to another origin, or an empty page that is not the last. */
 type RouteFault = 'foreign-polling' | 'foreign-paging' | 'empty-page';
 /** A watch is cut, goes quiet for good, or gets 410. */
 export type WatchFault = 'watch-reset' | 'watch-silent' | 'watch-gone';
