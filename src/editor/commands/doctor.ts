@@ -12,7 +12,7 @@ import { dotted } from '../tooltip';
 
 const MARKS = { ok: '✓ ok     ', warning: '! warning', failed: '✗ failed ' };
 const INDENT = ' '.repeat(MARKS.ok.length + 2);
-const COLUMNS = 90;
+const COLUMNS = 80;
 /** Doctor is for when listing does not work, so it waits for no list longer than this. */
 const LISTING_MS = 1500;
 const VARIABLE = /\b[A-Z]+(_[A-Z]+)+\b|KUBECONFIG/;
@@ -57,7 +57,7 @@ function linesOf({ cluster, ok, checks }: DoctorReport, sandbox: boolean): strin
       ...(fix ? hanging(INDENT, `Fix: ${fix}`) : []),
     ]),
     ...(checks.some(({ fix }) => VARIABLE.test(fix ?? ''))
-      ? ['', 'The editor reads environment variables when it starts, so restart it after changing one.']
+      ? ['', 'After changing an environment variable, restart the editor.']
       : []),
   ];
 }
