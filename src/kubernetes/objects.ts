@@ -14,8 +14,15 @@ export function listOrEmpty<T>(item: z.ZodType<T>) {
     .transform((items) => items ?? []);
 }
 
-export const labelsSchema = z
-  .record(z.string(), z.string())
+/** Checked in place. Every node's heartbeat brings dozens of labels, and `z.record` would copy each. */
+function mapOf<T>(isValue: (value: unknown) => value is T) {
+  return z.custom<Record<string, T>>(
+    (map) =>
+      typeof map === 'object' && map !== null && !Array.isArray(map) && Object.values(map).every(isValue),
+  );
+}
+
+export const labelsSchema = mapOf((value) => typeof value === 'string')
   .nullish()
   .transform((labels) => labels ?? {});
 
@@ -61,6 +68,14 @@ const poolAnnotations = z
   })
   .partial();
 
+/** A problem detector gives a node a dozen conditions more. */
+function onlyReadiness(conditions: unknown): unknown {
+  if (!Array.isArray(conditions)) return conditions;
+  return conditions.filter(
+    (one: Partial<Condition> | null) => one?.type === 'Ready' || one?.type === 'NetworkUnavailable',
+  );
+}
+
 export const nodeSchema = z
   .object({
     metadata: metadataSchema.extend({ annotations: poolAnnotations.nullish() }),
@@ -73,8 +88,8 @@ export const nodeSchema = z
       .prefault({}),
     status: z
       .object({
-        conditions: conditionsSchema,
-        allocatable: z.record(z.string(), z.coerce.string()).nullish(),
+        conditions: z.preprocess(onlyReadiness, conditionsSchema),
+        allocatable: mapOf((amount) => typeof amount === 'string' || typeof amount === 'number').nullish(),
         nodeInfo: z.object({ kubeletVersion: optionalText }).prefault({}),
       })
       .prefault({}),
@@ -82,6 +97,7 @@ export const nodeSchema = z
   .transform(({ metadata, spec, status }): ClusterNode => {
     const readiness = conditionOf(status.conditions, 'Ready');
     const ready = readiness?.status === 'True';
+    const allocatable = status.allocatable ?? {};
     return {
       name: metadata.name,
       uid: metadata.uid,
@@ -95,9 +111,7 @@ export const nodeSchema = z
       notReadyReason: ready ? null : explanationOf(readiness),
       networkUnavailable: conditionOf(status.conditions, 'NetworkUnavailable')?.status === 'True',
       kubeletVersion: status.nodeInfo.kubeletVersion,
-      resources: Object.entries(status.allocatable ?? {}).flatMap(([name, amount]) =>
-        parseFloat(amount) > 0 ? name : [],
-      ),
+      resources: Object.keys(allocatable).filter((name) => parseFloat(String(allocatable[name])) > 0),
       readyDaemonSets: [],
       createdAt: metadata.creationTimestamp,
       readyChangedAt: readiness?.lastTransitionTime ?? null,
