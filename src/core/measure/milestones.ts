@@ -41,6 +41,8 @@ const FEWEST_FOR_P90 = 10;
 const AUTOSCALER_SECONDS = 15 * 60;
 
 const position = (milestone: Milestone) => MILESTONES.indexOf(milestone);
+const FROM_REGISTERED = MILESTONES.slice(position('registered'));
+const BEFORE_REGISTERED = MILESTONES.slice(0, position('registered')).reverse();
 const rounded = (seconds: number) => Math.round(seconds * 1000) / 1000;
 
 export function byMilestone<T>(value: (milestone: Milestone) => T): Record<Milestone, T> {
@@ -65,16 +67,15 @@ export function byMilestone<T>(value: (milestone: Milestone) => T): Record<Miles
  */
 export function inOrder(given: Partial<MilestoneTimes>): MilestoneTimes {
   const times = byMilestone((milestone) => given[milestone] ?? null);
-  const anchor = position('registered');
   let latest = -Infinity;
-  for (const milestone of MILESTONES.slice(anchor)) {
+  for (const milestone of FROM_REGISTERED) {
     const time = times[milestone];
     if (time === null) continue;
     if (milestone === 'serving' && time < latest - RESOLUTION_SECONDS) times.serving = null;
     else times[milestone] = latest = Math.max(latest, time);
   }
   let earliest = times.registered ?? times.ready ?? times.schedulable ?? times.serving ?? Infinity;
-  for (const milestone of MILESTONES.slice(0, anchor).reverse()) {
+  for (const milestone of BEFORE_REGISTERED) {
     const time = times[milestone];
     if (time === null) continue;
     const longest = times.requested === null ? 2 * AUTOSCALER_SECONDS : AUTOSCALER_SECONDS;

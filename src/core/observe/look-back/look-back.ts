@@ -154,7 +154,12 @@ export function lookBack(facts: ClusterFacts, options: LookBackOptions): LookBac
     notJoined(name, labelling.pool(labels, {}), created, reason);
   }
   // A machine can outlast its Node when it is removed.
-  const left = new Map(recorded.gone.map(({ name, times }) => [name, times.registered + localOffset]));
+  const machineNames = new Set(machines.unregistered.map(({ name }) => name));
+  const left = new Map(
+    recorded.gone
+      .filter(({ name }) => machineNames.has(name))
+      .map(({ name, times }) => [name, times.registered + localOffset]),
+  );
   for (const { name, pool: inPool, requested: asked } of machines.unregistered) {
     if (asked === null || now - asked > LONGEST_BOOT_SECONDS * 24 || (left.get(name) ?? 0) > asked) continue;
     notJoined(name, inPool, asked, 'Its machine exists, but has not registered.');
@@ -181,10 +186,10 @@ export function lookBack(facts: ClusterFacts, options: LookBackOptions): LookBac
   const gone = recorded.gone.map((start) =>
     dateRecorded(start, { pool: start.pool ?? unlabelled, traits, notes }, localOffset),
   );
-  const all = [...firsts, ...restarted, ...gone];
+  const all = firsts.concat(restarted, gone);
   const wanted = (name: string | null | undefined) =>
     pool === undefined || name == null || name === pool || sameName(name, pool);
-  const inPool = all.filter(({ start }) => wanted(start.pool));
+  const inPool = pool === undefined ? all : all.filter(({ start }) => wanted(start.pool));
   const inPeriod = (time: number) => time >= since && time < until;
   const starts = inPool.filter((start) => inPeriod(startedAt(start)));
   const startsOf = groupBy(starts, ({ start }) => start.pool);
@@ -203,7 +208,10 @@ export function lookBack(facts: ClusterFacts, options: LookBackOptions): LookBac
     .map(({ wait }) => wait);
 
   const readyUnknown = starts.filter(({ readyLost }) => readyLost).length;
-  const names = [...new Set([...all.map(({ start }) => start.pool), ...open.map((one) => one.pool)])].sort();
+  const names =
+    pool === undefined
+      ? []
+      : [...new Set([...all.map(({ start }) => start.pool), ...open.map((one) => one.pool)])].sort();
   const assumed = assumedClocks(facts, starts, pods);
   const failures = facts.events.filter(
     ({ reason, first, last }) => reason === 'FailedToScaleUpGroup' && last >= since && first < until,

@@ -12,6 +12,8 @@ import type { NodeStart } from './result';
 
 type About = Pick<NodeStart, 'pool' | 'traits' | 'notes'>;
 
+const NONE: never[] = [];
+
 /** A year has some 100,000 of these and a screen shows ten, so their dates are written only when asked for. */
 class RecordedNode implements NodeStart {
   readonly pool: string;
@@ -19,7 +21,7 @@ class RecordedNode implements NodeStart {
   readonly notes: string[];
   readonly phases: Phase[];
   readonly seconds: number | null;
-  readonly heldBy = [];
+  readonly heldBy = NONE;
   readonly clockOffset = null;
   readonly gone = true;
 
@@ -61,7 +63,7 @@ export function dateRecorded(
   const times = inOrder(given);
   if (offset !== 0)
     for (const milestone of MILESTONES) if (times[milestone] !== null) times[milestone] += offset;
-  return { start: new RecordedNode(name, times, about), times, readyLost: false, waiters: [] };
+  return { start: new RecordedNode(name, times, about), times, readyLost: false, waiters: NONE };
 }
 
 /** A node's milestones in seconds since the epoch. */
