@@ -140,7 +140,7 @@ export class ReadOnlyGuard {
       found.push(...clusters.filter((cluster) => contexts.some((context) => leadsTo(context, cluster))));
       const isItsHost = named && contexts.some((context) => apiDomain.test(hostOf(context)));
       const problem = problems.find(
-        ({ severity }) => severity === 'failure' || (severity === 'note' && isItsHost),
+        ({ severity, error }) => severity === 'failure' || (hasKind(error, 'sign-in') && isItsHost),
       );
       doubt ??= problem && describeProblem(problem);
     }
@@ -157,7 +157,7 @@ export class ReadOnlyGuard {
     const failed = ({ problems }: Listing) => problems.some(({ severity }) => severity === 'failure');
     const listing = listClusters(this.services, { providers: [cloud] }).then(async (fresh) => {
       // The user may sign in at any moment.
-      if (fresh.problems.some(({ severity }) => severity === 'note'))
+      if (fresh.problems.some(({ scope, error }) => hasKind(error, 'sign-in')))
         entry.at -= LISTING_SECONDS - SIGNED_OUT_SECONDS;
       if (!failed(fresh)) return fresh;
       // A passing fault must not stop a drain that was checked when it began.
