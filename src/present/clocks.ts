@@ -38,6 +38,12 @@ export function clockText(reading: ClockReading, { bounds = false } = {}): strin
   return `${reading.state === 'done' ? '' : `${state} after `}${time}${within}`;
 }
 
+/** Of a progressive scale, the latest step tells. A cloud that outlasted its timeout was not seen to end. */
+export function cloudAtWork(record: OperationRecord): boolean {
+  const { state } = (record.steps?.at(-1) ?? record).controlPlane;
+  return state === 'running' || state === 'timed-out';
+}
+
 /** "4 of 5 Ready", or where nodes are leaving, "4 Ready, 3 wanted". `of` is shorter where room is scarce. */
 export function readyCount(record: OperationRecord, of: ' of ' | '/' = ' of '): string | null {
   const { ready, expected, state } = record.nodes;

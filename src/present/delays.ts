@@ -7,7 +7,7 @@ import { listOf, plural } from '../core/text';
 import { formatDuration } from '../core/time/duration';
 import { recognisedChecks } from '../core/pools/checks';
 import { phaseWords } from './phases';
-import { nodeTimelines, type StretchKind, type Timeline } from './timeline';
+import { nodeTimelines, waitVerb, type StretchKind, type Timeline } from './timeline';
 import { goalWord } from './title';
 
 /** Those that are over, and in which the node did more than wait its turn. */
@@ -66,16 +66,16 @@ export function stragglerOf(record: OperationRecord): string | null {
   if (unregistered.length > 0) sentences.push(`Machine exists, not registered: ${listOf(unregistered, 3)}.`);
   if (first) {
     const group = goalWord(record) === 'Ready' ? 'Registered, not Ready: ' : '';
-    const others =
-      waiting.length > 1 ? `; ${plural(waiting.length - 1, 'other node waits', 'other nodes wait')} too` : '';
-    sentences.push(`${group}${first.name} waits for ${first.waitingFor ?? ''}${others}.`);
+    const more = waiting.length - 1;
+    const others = more > 0 ? `; ${plural(more, 'other node')} ${waitVerb(last, more)} too` : '';
+    sentences.push(`${group}${first.name} ${waitVerb(last)} for ${first.waitingFor ?? ''}${others}.`);
   }
   return sentences.length > 0 ? sentences.join(' ') : null;
 }
 
 /** What to check, a line each, from when a node is overdue or a known cause has failed the operation. */
 export function checksOf(record: OperationRecord): string[] {
-  if (record.outcome === 'succeeded') return [];
+  if (record.outcome === 'succeeded' || record.outcome === 'cancelled') return [];
   const { checks = [], controlPlane, nodes } = record.steps?.at(-1) ?? record;
   if (checks.length > 0) return checks;
   const byCause = [controlPlane, nodes].flatMap(

@@ -1,5 +1,5 @@
 import { CLOCKS } from '../core/analysis/groups';
-import { isRough } from '../core/analysis/precision';
+import { isGuess, isRough } from '../core/analysis/precision';
 import { originOf } from '../core/measure/imported';
 import type { ClockReading, OperationRecord } from '../core/measure/record';
 import { formatDuration } from '../core/time/duration';
@@ -48,6 +48,7 @@ function endFact(record: OperationRecord): [string, string | null] {
     state !== 'not-applicable' && state !== 'unavailable' && (seconds ?? low) === null;
   const cloudEndedIt = controlPlane.state === 'failed' || controlPlane.state === 'cancelled';
   const known = over && !untimed(controlPlane) && (cloudEndedIt || !untimed(nodes));
+  if (isGuess(controlPlane) || isGuess(nodes)) return ['Ended no sooner than (UTC)', known ? end : null];
   const rough = isRough(controlPlane) || isRough(nodes);
   return [rough ? 'Ended about (UTC)' : 'Ended (UTC)', known ? end : null];
 }
@@ -57,7 +58,7 @@ export function circumstancesOf(record: OperationRecord): Fact[] {
   const { queuedSeconds, waitedSeconds, throttledSeconds, acceptedSeconds } = record;
   const throttled = throttledSeconds > 0 ? `, ${formatDuration(throttledSeconds)} of it throttled` : '';
   return known([
-    ['Started (UTC)', record.startedAt],
+    [record.zero === 'unknown' ? 'Started by (UTC)' : 'Started (UTC)', record.startedAt],
     endFact(record),
     ...originFacts(record),
     ['Queued', queuedSeconds >= 1 ? `${formatDuration(queuedSeconds)}; on neither clock` : null],
@@ -95,7 +96,7 @@ export function factsOf(record: OperationRecord): Fact[] {
     ['Pool', record.pool],
     ['Outcome', record.outcome],
     ...clocks,
-    ['Error', errorOf(record)],
+    [record.outcome === 'cancelled' ? 'Reason' : 'Error', errorOf(record)],
     ...circumstancesOf(record),
     ...idsOf(record),
   ]);

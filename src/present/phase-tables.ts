@@ -10,6 +10,8 @@ import { capitalized } from './format';
 const timeCell = (seconds: number | null | undefined) => (seconds == null ? null : formatDuration(seconds));
 const timeColumn = (name: string) => `>${capitalized(name)}`;
 
+const waitColumn = ({ outcome }: OperationRecord) => (outcome === 'running' ? 'Waits for' : 'Waited for');
+
 const NODE_TIMES = ['cordoned', ...MILESTONES, 'removed'] as const;
 
 /** When each node passed each milestone, counted from its step's zero, slowest first. */
@@ -24,15 +26,15 @@ export function nodesTable(record: OperationRecord): Table {
     });
   };
   return {
-    columns: ['Node', ...NODE_TIMES.map(timeColumn), 'Stage', 'Waits for'],
+    columns: ['Node', ...NODE_TIMES.map(timeColumn), 'Stage', waitColumn(record)],
     rows: (record.steps ?? [record]).toReversed().flatMap(rowsOf),
-    optional: ['Pending', 'Requested', 'Launched', 'Booted', 'Serving', 'Stage', 'Waits for'],
+    optional: ['Pending', 'Requested', 'Launched', 'Booted', 'Serving', 'Stage', waitColumn(record)],
   };
 }
 
 export function claimsTable(record: OperationRecord): Table {
   return {
-    columns: ['NodeClaim', ...CLAIM_CONDITIONS.map(timeColumn), 'Waits for'],
+    columns: ['NodeClaim', ...CLAIM_CONDITIONS.map(timeColumn), waitColumn(record)],
     rows: (record.steps ?? [record])
       .flatMap((part) => part.claimTimings ?? [])
       .map((claim) => [
@@ -40,7 +42,7 @@ export function claimsTable(record: OperationRecord): Table {
         ...CLAIM_CONDITIONS.map((name) => timeCell(claim[name])),
         claim.waitingFor ?? null,
       ]),
-    optional: ['Waits for'],
+    optional: [waitColumn(record)],
   };
 }
 

@@ -1,10 +1,25 @@
 import type { PoolOverview } from '../core/pools/overview';
-import type { NodeTemplate } from '../core/pools/pool';
+import type { Health, NodeTemplate } from '../core/pools/pool';
 import { plural } from './format';
+import { statusWords } from './statuses';
 
 /** A cloud's word for "all is well" would only crowd the row. */
 export function unusual(state: string | null | undefined): string | null {
-  return state && !/^(succeeded|running|ready|active)$/i.test(state) ? state : null;
+  return state && !/^(succeeded|running|ready|active|in ?service|healthy|none)$/i.test(state)
+    ? statusWords(state)
+    : null;
+}
+
+/** Nodes that register and are never Ready leave the status True. */
+export function isFine({ status, waitingFor }: Health): boolean {
+  return status === 'True' && waitingFor === undefined;
+}
+
+/** Null where nothing is known. */
+export function healthWords(health: Health): string | null {
+  if (health.status === 'False') return 'cannot register nodes';
+  if (health.waitingFor !== undefined) return 'nodes not Ready';
+  return isFine(health) ? 'ok' : null;
 }
 
 /** "3/5 Ready", or as much of it as is known, with the machines that exist where they are not as asked. */

@@ -1,4 +1,5 @@
 import type { ComparisonReport } from '../core/analysis/comparison';
+import { knownSeconds } from '../core/analysis/precision';
 import { toMilliseconds } from '../core/measure/reading';
 import type { OperationRecord } from '../core/measure/record';
 import type { RunView } from '../core/scenario/run-view';
@@ -29,9 +30,9 @@ export function reportsOf({ baseline, variants = [] }: Results): ComparisonRepor
   return baseline ? [baseline, ...variants] : variants;
 }
 
-/** Until the later clock stopped. One that timed out has no time, but ran for at least its `low`. */
+/** Until the later clock stopped. One that timed out or ended unseen ran for at least its `low`. */
 export function lastedSeconds({ controlPlane, nodes, steps = [] }: OperationRecord): number {
-  const own = [controlPlane, nodes].map(({ seconds, low }) => seconds ?? low ?? 0);
+  const own = [controlPlane, nodes].map((clock) => knownSeconds(clock) ?? 0);
   const untimed = [controlPlane, nodes].some(
     ({ state, seconds }) => seconds === null && state !== 'not-applicable',
   );

@@ -1,4 +1,4 @@
-import type { Distribution } from '../core/analysis/distribution';
+import { carries, type Distribution } from '../core/analysis/distribution';
 import { CLOCKS, groupName, stepOf, type ClockName } from '../core/analysis/groups';
 import { isRough } from '../core/analysis/precision';
 import type { GroupSummary } from '../core/analysis/summary';
@@ -90,11 +90,12 @@ export function distributionsTable(summaries: GroupSummary[], { waits = false } 
     ClockName | keyof typeof WAIT_LABELS,
     string,
   ][];
-  const figures = ({ n, min, median, mean, p90, p99, max, deviation, outliers }: Distribution) => [
-    n,
-    ...[min, median, mean, p90, p99, max, deviation].map(waits ? hundredths : tenths),
-    outliers.length,
-  ];
+  const figures = ({ n, min, median, mean, p90, p99, max, deviation, outliers }: Distribution) => {
+    const spread = (seconds: number) => (n > 1 ? seconds : null);
+    const tail = [carries(n, 90) ? p90 : null, carries(n, 99) ? p99 : null];
+    const times = [spread(min), median, spread(mean), ...tail, spread(max), deviation];
+    return [n, ...times.map(waits ? hundredths : tenths), outliers.length || null];
+  };
   return {
     columns: [
       'Step',
@@ -112,7 +113,8 @@ export function distributionsTable(summaries: GroupSummary[], { waits = false } 
     rows: summaries.flatMap((summary) =>
       measures.flatMap(([measure, label]) => {
         const times = summary[measure];
-        return times ? [[summary.group, label, ...figures(times)]] : [];
+        const never = measure in WAIT_LABELS && times?.max === 0;
+        return times && !never ? [[summary.group, label, ...figures(times)]] : [];
       }),
     ),
     optional: ['Mean', 'p99', 'Dev', 'Outliers'],
@@ -122,7 +124,7 @@ export function distributionsTable(summaries: GroupSummary[], { waits = false } 
 /** Each wait as its median and its longest, in seconds. */
 export function waitsTable(summaries: GroupSummary[]): Table {
   const range = (times: Distribution | null, digits = 1) =>
-    times && `${times.median.toFixed(digits)} / ${times.max.toFixed(digits)}`;
+    times && times.max > 0 ? `${times.median.toFixed(digits)} / ${times.max.toFixed(digits)}` : null;
   return {
     columns: ['Step', '>Succeeded', '>Queued', '>Busy', '>Throttled', '>Accepted'],
     rows: summaries.map(({ group, succeeded, failed, successRate, queued, busy, throttled, accepted }) => [

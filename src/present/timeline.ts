@@ -92,6 +92,12 @@ function stretchesOf(turns: Turn[], ended: boolean): Stretch[] {
   });
 }
 
+/** Nothing is known of a node after the watching has ended. */
+export function waitVerb({ outcome }: OperationRecord, count = 1): string {
+  if (outcome === 'running') return count === 1 ? 'waits' : 'wait';
+  return `${count === 1 ? 'was' : 'were'} still waiting`;
+}
+
 /** What is known of why a node waits, a line each. */
 export function diagnosisLines({ diagnosis }: NodeTiming): string[] {
   if (!diagnosis) return [];
@@ -165,12 +171,16 @@ function nodeTimeline(timing: NodeTiming, record: OperationRecord): Timeline {
   if (first > 0) turns.unshift([0, opening]);
 
   const waiting = waitingFor !== undefined;
-  const notes = waiting && stage !== 'outdated' ? [`Waits for ${waitingFor}`, ...diagnosisLines(timing)] : [];
+  const notes =
+    waiting && stage !== 'outdated'
+      ? [`${capitalized(waitVerb(record))} for ${waitingFor}`, ...diagnosisLines(timing)]
+      : [];
   let rank = notes.length > 1 ? RANKS.diagnosed : RANKS.waiting;
   if (notes.length === 0) rank = waiting ? RANKS.untouched : RANKS.ended;
   const lastTurn = Math.max(0, ...turns.map(([at]) => at ?? 0));
-  const end: Timeline['end'] =
-    stage === 'schedulable' ? { at: schedulable ?? lastTurn, as: 'ready' } : { at: lastTurn, as: 'gone' };
+  const gone = stage === 'deallocated' ? down : removed;
+  let end: Timeline['end'] = gone === undefined ? null : { at: lastTurn, as: 'gone' };
+  if (stage === 'schedulable' && schedulable !== null) end = { at: schedulable, as: 'ready' };
   return {
     name,
     stage: STAGES[stage],
@@ -213,7 +223,10 @@ export function nodeTimelines(record: OperationRecord): Timeline[] {
   ];
   const begun = record.readyOverTime.length > 0 && record.outcome !== 'interrupted';
   if (begun && goalWord(record) === 'Ready' && (nodes.state === 'running' || nodes.state === 'timed-out')) {
-    const missing = (nodes.expected ?? 0) - (nodes.ready ?? 0) - timelines.filter(({ end }) => !end).length;
+    const missing =
+      (nodes.expected ?? 0) -
+      (nodes.ready ?? 0) -
+      timelines.filter(({ rank }) => rank !== RANKS.ended).length;
     if (missing > 0)
       timelines.push(absent(plural(missing, timelines.length > 0 ? 'more node' : 'node'), 'Awaited', []));
   }
@@ -222,7 +235,7 @@ export function nodeTimelines(record: OperationRecord): Timeline[] {
 
 export const CLAIM_CONDITIONS = ['created', 'launched', 'registered', 'initialized', 'ready'] as const;
 
-function claimTimeline(claim: ClaimTiming): Timeline {
+function claimTimeline(claim: ClaimTiming, record: OperationRecord): Timeline {
   const { name, created, launched, registered, ready, waitingFor } = claim;
   // A claim is Ready once its node has shed its start-up taints.
   const times = inOrder({ requested: created, launched, registered, schedulable: ready });
@@ -231,13 +244,13 @@ function claimTimeline(claim: ClaimTiming): Timeline {
     stage: capitalized(CLAIM_CONDITIONS.findLast((condition) => claim[condition] !== null) ?? 'created'),
     stretches: stretchesOf(startTurns(times, true), ready !== null),
     end: ready === null ? null : { at: ready, as: 'ready' },
-    notes: waitingFor === undefined ? [] : [`Waits for ${waitingFor}`],
+    notes: waitingFor === undefined ? [] : [`${capitalized(waitVerb(record))} for ${waitingFor}`],
     rank: ready === null ? RANKS.waiting : RANKS.ended,
   };
 }
 
 export function claimTimelines(record: OperationRecord): Timeline[] {
-  return slowestFirst(record.claimTimings?.map(claimTimeline) ?? [], record);
+  return slowestFirst(record.claimTimings?.map((claim) => claimTimeline(claim, record)) ?? [], record);
 }
 
 /** The latest time that the record knows of. */

@@ -5,7 +5,7 @@ import { goalWord } from './title';
 import { capitalized } from './format';
 import { formatGap, roundDown, roundUp } from '../core/time/duration';
 import type { Bottleneck, ClockReading, OperationRecord } from '../core/measure/record';
-import { timeText } from './clocks';
+import { cloudAtWork, timeText } from './clocks';
 
 /** Where the operation stands, or how it ended: which clock stopped last, and which phase took the time. */
 export function verdictOf(record: OperationRecord): string {
@@ -13,7 +13,7 @@ export function verdictOf(record: OperationRecord): string {
     case 'running':
       return whileRunning(record);
     case 'interrupted':
-      return 'Poolwatch stopped watching before the end. That does not stop the cloud.';
+      return whenInterrupted(record);
     case 'cancelled':
       if (record.nodes.error?.code === 'Superseded') return 'A later change to the pool overtook this one.';
       return record.acceptedSeconds === null && record.origin === 'poolwatch' && !record.operationId
@@ -26,8 +26,19 @@ export function verdictOf(record: OperationRecord): string {
   }
 }
 
+function whenInterrupted(record: OperationRecord): string {
+  const { controlPlane, nodes } = record.steps?.at(-1) ?? record;
+  if (cloudAtWork(record)) return 'Poolwatch stopped watching before the end. That does not stop the cloud.';
+  const part = controlPlane.state === 'done' ? `${record.cloud} had finished, but ` : '';
+  return nodes.state === 'running'
+    ? `${part}Poolwatch stopped watching before the nodes were ${goalWord(record)}.`
+    : 'Poolwatch stopped before the end.';
+}
+
 function whileRunning(record: OperationRecord): string {
-  const { cloud, controlPlane, nodes } = record;
+  const { cloud } = record;
+  // A progressive scale's own clocks run until its last step has ended.
+  const { controlPlane, nodes } = record.steps?.at(-1) ?? record;
   const word = goalWord(record);
   if (record.phase === 'preparing') return 'Reading the pool and its nodes before the request is sent.';
   if (record.phase === 'draining') return 'Draining the nodes before their machines are deleted.';
@@ -38,6 +49,7 @@ function whileRunning(record: OperationRecord): string {
     return `${cloud} reported a failure; the nodes are watched a little longer.`;
   if (nodes.state === 'done' && controlPlane.state !== 'running')
     return `The nodes are ${word}; reading the last details.`;
+  if (nodes.state !== 'running' && controlPlane.state !== 'running') return 'Reading the last details.';
   if (controlPlane.state === 'done') return `${cloud} has finished; waiting for the nodes to be ${word}.`;
   if (controlPlane.state !== 'running') return `Waiting for the nodes to be ${word}.`;
   if (nodes.state === 'done') return `The nodes are ${word}; waiting for ${cloud} to finish.`;
@@ -134,6 +146,11 @@ function whereTheTimeWent(record: OperationRecord): string | null {
   if (record.zero === 'unknown')
     return `The start was not seen. Of what is known, the longest phase was ${phase}.`;
   return `${record.bottleneck === 'nodes' ? 'The' : "The nodes'"} longest phase was ${phase}.`;
+}
+
+/** A clock's error is a failure only where the clock failed: a cancel is none, and nor is a watch that is missing. */
+export function gravityOf({ state }: ClockReading): 'failure' | 'doubt' | 'remark' {
+  return state === 'cancelled' ? 'remark' : state === 'unavailable' ? 'doubt' : 'failure';
 }
 
 /** Which clock stopped last, for a row of a list. */

@@ -3,7 +3,7 @@ import type { OperationView } from '../../src/core/operation/view';
 import type { ClockReading, ClockSource, OperationRecord } from '../../src/core/measure/record';
 import { failedOnUnknownSide } from '../../src/present/verdict';
 import { OUTCOMES, type Look } from '../parts/icon';
-import { formatBounds, formatRange, isRough, roundDown } from '../../src/present/format';
+import { formatBounds, formatRange, isGuess, isRough, roundDown, roundUp } from '../../src/present/format';
 import { goalWord } from '../../src/present/title';
 import { nodeProgress, readyCount } from '../../src/present/clocks';
 
@@ -12,7 +12,7 @@ export interface ClockFace {
   /** Null when it has no time. */
   seconds: number | null;
   /** Goes before a figure that is not the whole time: the clock was given up there, or began late, or is rough. */
-  qualifier: 'over' | 'at least' | 'about' | null;
+  qualifier: 'over' | 'at least' | 'at most' | 'about' | null;
   ticking: boolean;
   look: Look;
 }
@@ -43,13 +43,20 @@ function whyNotApplicable(record: OperationRecord, clock: ClockName): string {
   return 'No nodes to time';
 }
 
+/** Between bounds that are far apart, only a bound is true. */
+function stoppedFace(reading: ClockReading): Pick<ClockFace, 'seconds' | 'qualifier'> {
+  const { seconds, low, high } = reading;
+  if (seconds === null || (high !== null && !isGuess(reading)))
+    return { seconds, qualifier: isRough(reading) ? 'about' : null };
+  return high === null
+    ? { seconds: roundDown(low ?? 0), qualifier: 'at least' }
+    : { seconds: roundUp(high), qualifier: 'at most' };
+}
+
 export function clockFace(view: OperationView, clock: ClockName): ClockFace {
   const { record } = view;
-  const { state, seconds, low, high } = record[clock];
-  const stopped = (look: Look): ClockFace =>
-    seconds !== null && low !== null && high === null
-      ? { seconds: roundDown(low), qualifier: 'at least', ticking: false, look }
-      : { seconds, qualifier: isRough(record[clock]) ? 'about' : null, ticking: false, look };
+  const { state, seconds, low } = record[clock];
+  const stopped = (look: Look): ClockFace => ({ ...stoppedFace(record[clock]), ticking: false, look });
   const count = clock === 'nodes' ? readyCount(record) : null;
   switch (state) {
     case 'running':
@@ -78,7 +85,8 @@ export function clockFace(view: OperationView, clock: ClockName): ClockFace {
 }
 
 /** "62.00–62.08 s, timed by Azure". */
-export function precisionOf({ low, high, source }: ClockReading, cloud: string): string | null {
+export function precisionOf(reading: ClockReading, cloud: string): string | null {
+  const { low, high, source } = reading;
   if (low === null || source === null) return null;
   const sources: Record<ClockSource, string> = {
     server: `timed by ${cloud}`,
@@ -86,5 +94,5 @@ export function precisionOf({ low, high, source }: ClockReading, cloud: string):
     recovered: 'recovered after a gap',
     imported: 'imported',
   };
-  return `${high === null ? formatRange(low, high) : formatBounds(low, high)}, ${sources[source]}`;
+  return `${high === null || isGuess(reading) ? formatRange(low, high) : formatBounds(low, high)}, ${sources[source]}`;
 }

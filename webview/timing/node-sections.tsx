@@ -4,6 +4,7 @@ import type { Axis } from '../../src/present/axis';
 import { Chart, Ticks } from '../charts/chart';
 import { DataTable, Section } from '../parts/layout';
 import { readyCount } from '../../src/present/clocks';
+import { figureOf } from '../../src/present/format';
 import { stragglerOf } from '../../src/present/delays';
 import { claimTimelines, lastKnown, nodeTimelines, STAGES } from '../../src/present/timeline';
 import { phasesOfOperation, phasesTable } from '../../src/present/phase-tables';
@@ -40,7 +41,7 @@ interface NodeSectionsProps {
 
 export function NodeSections({ record, elapsed, axis, scope = '' }: NodeSectionsProps) {
   const now = { seconds: elapsed ?? lastKnown(record), running: elapsed !== null };
-  const chart = { axis, running: now.running, rule: record.controlPlane.seconds };
+  const chart = { axis, running: now.running, rule: figureOf(record.controlPlane) };
   const [nodes, claims] = [nodeTimelines(record), claimTimelines(record)];
   const upgrade = record.kind === 'upgrade';
   const straggler = record.nodes.state === 'done' && stragglerOf(record);

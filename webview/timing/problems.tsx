@@ -3,6 +3,7 @@ import { Notice, Warnings } from '../parts/layout';
 import { CLOCK_LABELS } from '../../src/present/clocks';
 import { CLOCKS, listOf } from '../../src/present/format';
 import { checksOf } from '../../src/present/delays';
+import { gravityOf } from '../../src/present/verdict';
 
 const MOST_BLOCKERS = 3;
 
@@ -19,26 +20,31 @@ function blockersOf(record: OperationRecord): [budget: string, pods: string[]][]
 
 export function Problems({ record }: { record: OperationRecord }) {
   const checks = checksOf(record);
+  const [blocks, allows] = record.outcome === 'running' ? ['blocks', 'allows'] : ['blocked', 'allowed'];
   return (
     <div class="notices" aria-live="polite">
       {CLOCKS.map((clock) => {
-        const { error, state } = record[clock];
-        return (
-          error && (
-            <Notice
-              key={clock}
-              tone={state === 'unavailable' ? 'doubt' : 'bad'}
-              title={CLOCK_LABELS[clock]}
-              code={error.code}
-            >
-              {error.message}
-            </Notice>
-          )
+        const { error } = record[clock];
+        const gravity = gravityOf(record[clock]);
+        if (!error) return null;
+        return gravity === 'remark' ? (
+          <p key={clock} class="muted">
+            {error.message}
+          </p>
+        ) : (
+          <Notice
+            key={clock}
+            tone={gravity === 'doubt' ? 'doubt' : 'bad'}
+            title={CLOCK_LABELS[clock]}
+            code={error.code}
+          >
+            {error.message}
+          </Notice>
         );
       })}
       {blockersOf(record).map(([budget, pods]) => (
-        <Notice key={budget} tone="doubt" title="A disruption budget blocks the drain" code={budget}>
-          It allows no eviction of {listOf(pods, 3)}.
+        <Notice key={budget} tone="doubt" title={`A disruption budget ${blocks} the drain`} code={budget}>
+          It {allows} no eviction of {listOf(pods, 3)}.
         </Notice>
       ))}
       {checks.length > 0 && (

@@ -6,7 +6,7 @@ import { gapText } from '../../src/present/verdict';
 import type { Axis } from '../../src/present/axis';
 import { Bar, Caption, Chart, Legend, Point, Row, Ticks } from '../charts/chart';
 import { ClockBar, ClockLabel } from '../charts/clocks';
-import { CLOCKS, formatTime, isRough, secondsOn } from '../../src/present/format';
+import { CLOCKS, formatTime, isGuess, isRough, knownSeconds, secondsOn } from '../../src/present/format';
 import { clockFace } from './clock-face';
 
 interface RaceProps {
@@ -18,8 +18,9 @@ interface RaceProps {
 function Lane({ operation, usual, axis, clock }: RaceProps & { clock: ClockName }) {
   const { record } = operation;
   const { state, seconds: time, low, high } = record[clock];
-  const { seconds, ticking } = clockFace(operation, clock);
-  const joints = cumsum(record.steps?.slice(0, -1) ?? [], (step) => step[clock].seconds);
+  const { seconds: shown, ticking } = clockFace(operation, clock);
+  const seconds = isGuess(record[clock]) ? low : shown;
+  const joints = cumsum(record.steps?.slice(0, -1) ?? [], (step) => knownSeconds(step[clock]));
   const usualSeconds = record.outcome === 'running' ? usual?.[clock]?.median : undefined;
   const vague = low !== null && high !== null && axis.at(high) - axis.at(low) > 1;
   return (
@@ -41,13 +42,16 @@ function Lane({ operation, usual, axis, clock }: RaceProps & { clock: ClockName 
 /** From the first clock's end to the second's, or to now while the second runs. */
 function Gap({ operation }: Pick<RaceProps, 'operation'>) {
   const { record, showing } = operation;
-  const [controlPlane, nodes] = CLOCKS.map((clock) => secondsOn(record, clock));
+  const [controlPlane, nodes] = CLOCKS.map((clock) =>
+    record[clock].state === 'done' ? record[clock].seconds : null,
+  );
   if (controlPlane != null && nodes != null) {
     const extent = { from: Math.min(controlPlane, nodes), to: Math.max(controlPlane, nodes) };
     const [first, last] =
       controlPlane < nodes ? [record.controlPlane, record.nodes] : [record.nodes, record.controlPlane];
     if (record.bottleneck !== 'too-close' && (isRough(first) || isRough(last)))
       [extent.from, extent.to] = [first.high ?? extent.from, last.low ?? extent.to];
+    if (record.bottleneck === 'too-close' && (isGuess(first) || isGuess(last))) return null;
     const later = record.bottleneck === 'nodes' ? 'Nodes' : record.cloud;
     return (
       <>
@@ -64,7 +68,7 @@ function Gap({ operation }: Pick<RaceProps, 'operation'>) {
       </>
     );
   }
-  const first = controlPlane ?? nodes;
+  const first = secondsOn(record, 'controlPlane') ?? secondsOn(record, 'nodes');
   const second = CLOCKS.find((clock) => clockFace(operation, clock).ticking);
   return first != null && second ? <Bar kind="gap open" from={first} to={showing[second]} growing /> : null;
 }

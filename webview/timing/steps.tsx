@@ -9,7 +9,7 @@ import { Icon, OUTCOMES } from '../parts/icon';
 import { Section } from '../parts/layout';
 import { LongList } from '../parts/long-list';
 import { CLOCK_LABELS, latestTimeText, timeText } from '../../src/present/clocks';
-import { CLOCKS } from '../../src/present/format';
+import { CLOCKS, knownSeconds } from '../../src/present/format';
 import { NodeSections } from './node-sections';
 import { lastKnown } from '../../src/present/timeline';
 
@@ -19,9 +19,9 @@ function StepBars({ step, elapsed }: { step: OperationRecord; elapsed: number | 
   return (
     <>
       {CLOCKS.map((clock) => {
-        const { state, seconds, low } = step[clock];
+        const { state } = step[clock];
         const growing = state === 'running' && elapsed !== null;
-        const to = growing ? elapsed : (seconds ?? low);
+        const to = growing ? elapsed : knownSeconds(step[clock]);
         return to !== null && <ClockBar clock={clock} state={state} from={0} to={to} growing={growing} />;
       })}
     </>

@@ -7,6 +7,7 @@ import { Button, CopyButton, IconButton, Link, opens, runs } from '../parts/cont
 import { OUTCOMES, Status } from '../parts/icon';
 import { Header, Verdict } from '../parts/layout';
 import { CLOCKS, shortName } from '../../src/present/format';
+import { progressText } from '../../src/present/statuses';
 import { titleOf } from '../../src/present/title';
 import { Clock } from './clock';
 import { Details, summaryOf } from './details';
@@ -53,7 +54,7 @@ function Actions({ operation, folder }: Pick<TimingProps, 'operation' | 'folder'
       {running && mine && (sent || record.phase === 'pausing' || record.origin !== 'poolwatch') && (
         <Button
           onClick={runs('stopWatching')}
-          title={`Only the timing stops. The operation keeps running in ${record.cloud}.`}
+          title={`Only the timing stops.${cloudAtWork ? ` The operation keeps running in ${record.cloud}.` : ''}`}
         >
           Stop Watching
         </Button>
@@ -93,6 +94,7 @@ export function TimingPanel({ operation, usual, folder }: TimingProps) {
       <Link target={{ view: 'timing', id: record.parent }}>A step of a progressive scale</Link>
     ),
   ];
+  const progress = progressText(record);
   const timed = elapsed !== null || operation.showing.controlPlane > 0 || lastKnown(record) > 0;
   return (
     <>
@@ -106,7 +108,7 @@ export function TimingPanel({ operation, usual, folder }: TimingProps) {
       </div>
       <Verdict sentence={verdictOf(record)} />
       <Remaining operation={operation} />
-      {record.progress && <p class="lead">{record.progress}</p>}
+      {progress && <p class="lead">{progress}</p>}
       <Problems record={record} />
       {timed && <Race operation={operation} usual={usual} axis={axis} />}
       {record.plannedSteps ? (

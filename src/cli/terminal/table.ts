@@ -16,9 +16,15 @@ function lineOf(value: Line | number | null): Line {
   return value === null ? dim('-') : typeof value === 'number' ? String(value) : value;
 }
 
-/** No cell is ever cut: where the columns that matter do not fit, each row becomes a list of fields. */
+/**
+ * A column in which no row has anything is left out. No cell is ever cut: where the columns that matter do not fit,
+ * each row becomes a list of fields.
+ */
 export function table<Row>(columns: Column<Row>[], rows: readonly Row[], width: number): Line[] {
-  const measured = columns.map((column) => {
+  const filled = columns.filter(
+    ({ cell }) => rows.length === 0 || rows.some((row) => (cell(row) ?? '') !== ''),
+  );
+  const measured = filled.map((column) => {
     const cells = [dim(column.title.toUpperCase()), ...rows.map((row) => lineOf(column.cell(row)))];
     return { ...column, cells, width: cells.reduce((most, cell) => Math.max(most, widthOf(cell)), 0) };
   });

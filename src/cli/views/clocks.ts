@@ -2,7 +2,15 @@ import type { OperationView } from '../../core/operation/view';
 import type { ClockReading, ClockState } from '../../core/measure/record';
 import { bold, dim, pad, paragraph, toned, type Line, type Span, type Tone } from '../terminal/text';
 import { CLOCK_LABELS, nodeProgress, timeText } from '../../present/clocks';
-import { CLOCKS, formatBounds, formatDuration, isRough, printedSeconds } from '../../present/format';
+import {
+  CLOCKS,
+  formatBounds,
+  formatDuration,
+  isGuess,
+  isRough,
+  knownSeconds,
+  printedSeconds,
+} from '../../present/format';
 import type { ClockName } from '../../core/analysis/groups';
 import { timeAxis, type Axis } from '../../present/axis';
 
@@ -38,15 +46,16 @@ function statusOf({ record, elapsed }: OperationView, name: ClockName): Span[] {
   if (reading.state === 'done') return [toned(tone, `${mark} `), ready ?? word, dim(margin(reading))];
   if (reading.state !== 'running') return [toned(tone, `${mark} ${word}`), ready ? `, ${ready}` : ''];
   if (record.outcome !== 'running') return [toned('warn', '■ not watched')];
+  const step = record.steps?.at(-1)?.[name].state ?? 'running';
+  if (step !== 'running') return [toned('dim', `- step ${record.steps?.length ?? 1} ${STATES[step].word}`)];
   const spinner = elapsed === null ? mark : (SPINNER[Math.floor(elapsed * 10) % SPINNER.length] ?? mark);
   return [toned(name, `${spinner} `), ready ?? (elapsed === null ? 'waiting' : word)];
 }
 
 /** Null for a clock that has no time to show. One that timed out shows how long it had run. */
 function secondsOf({ record, showing, elapsed }: OperationView, name: ClockName): number | null {
-  const { state, seconds, low } = record[name];
-  if (state === 'running') return elapsed === null && showing[name] === 0 ? null : showing[name];
-  return seconds ?? low;
+  if (record[name].state === 'running') return elapsed === null && showing[name] === 0 ? null : showing[name];
+  return knownSeconds(record[name]);
 }
 
 function tickLabels(axis: Axis, columns: number): string {
@@ -56,11 +65,24 @@ function tickLabels(axis: Axis, columns: number): string {
   }, '');
 }
 
-function barOf(name: ClockName, state: ClockState, fraction: number | null, columns: number): Span[] {
-  const cells = fraction === null ? 0 : Math.max(1, Math.round(fraction * columns));
-  const tip = state === 'running' ? '╸' : '●';
-  const drawn = cells === 0 ? '' : '━'.repeat(cells - 1) + tip;
-  return [toned(STATES[state].tone === 'bad' ? 'bad' : name, drawn), dim('·'.repeat(columns - cells))];
+/** The clock may have stopped anywhere in this stretch, which is drawn dashed. */
+function latestOf(reading: ClockReading): number {
+  return isGuess(reading) ? (reading.high ?? 0) : 0;
+}
+
+function barOf(
+  name: ClockName,
+  reading: ClockReading,
+  seconds: number | null,
+  end: number,
+  columns: number,
+): Span[] {
+  const { state } = reading;
+  const cellsOf = (time: number) => Math.round((time / end) * columns);
+  const cells = seconds === null ? 0 : Math.max(1, cellsOf(seconds));
+  const tip = state === 'running' ? '╸' : isGuess(reading) ? '╌' : '●';
+  const drawn = (cells === 0 ? '' : '━'.repeat(cells - 1) + tip).padEnd(cellsOf(latestOf(reading)), '╌');
+  return [toned(STATES[state].tone === 'bad' ? 'bad' : name, drawn), dim('·'.repeat(columns - drawn.length))];
 }
 
 /** Both clocks on one axis. A pipe gets no bars, and a narrow terminal gets each beneath its clock. */
@@ -93,9 +115,15 @@ export function drawClocks(view: OperationView, width: number): Line[] {
   // Room to grow, so that the axis is not redrawn every second at the start.
   const least = view.record.outcome === 'running' ? 10 : 1;
   const most = Math.max(1, Math.floor(columns / COLUMNS.tick));
-  const axis = timeAxis(Math.max(least, ...clocks.map(({ seconds }) => seconds ?? 0)), { most });
+  const axis = timeAxis(
+    Math.max(
+      least,
+      ...clocks.map(({ name, seconds }) => Math.max(seconds ?? 0, latestOf(view.record[name]))),
+    ),
+    { most },
+  );
   const rows = clocks.flatMap(({ name, seconds, head, status }) => {
-    const bar = barOf(name, view.record[name].state, seconds === null ? null : seconds / axis.end, columns);
+    const bar = barOf(name, view.record[name], seconds, axis.end, columns);
     return narrow
       ? [...paragraph(status, width, head), bar]
       : paragraph(status, width, [...head, ...bar, '  ']);

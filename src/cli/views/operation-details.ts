@@ -4,19 +4,19 @@ import { dim, paragraph, type Line } from '../terminal/text';
 import { circumstancesOf, idsOf } from '../../present/facts';
 import { claimsTable, nodesTable, phasesOfOperation, phasesTable } from '../../present/phase-tables';
 import type { Table } from '../../present/tables';
-import { diagnosisLines } from '../../present/timeline';
+import { diagnosisLines, waitVerb } from '../../present/timeline';
 
 const MOST_ROWS = 20;
 const MOST_CAUSES = 5;
 
-function whyItWaits(timing: NodeTiming, width: number): Line[] {
+function whyItWaits(timing: NodeTiming, record: OperationRecord, width: number): Line[] {
   const { name, waitingFor, diagnosis } = timing;
   const causes = [
     ...diagnosisLines(timing),
     ...(diagnosis?.blockedBy ?? []).map(({ pod, budget }) => `The disruption budget ${budget} keeps ${pod}`),
   ];
   return [
-    ...paragraph(`${name} waits for ${waitingFor ?? ''}.`, width),
+    ...paragraph(`${name} ${waitVerb(record)} for ${waitingFor ?? ''}.`, width),
     ...causes.flatMap((cause) => paragraph(cause, width, '  - ')),
   ];
 }
@@ -38,7 +38,7 @@ export function drawDetails(record: OperationRecord, width: number): Line[] {
   return [
     ...drawTable(phasesTable([{ phases: phasesOfOperation(record) }]), width),
     ...firstRows(nodesTable(record), width),
-    ...(waiting.length > 0 ? ['', ...waiting.flatMap((node) => whyItWaits(node, width))] : []),
+    ...(waiting.length > 0 ? ['', ...waiting.flatMap((node) => whyItWaits(node, record, width))] : []),
     ...firstRows(claimsTable(record), width),
     '',
     ...fields([...idsOf(record), ...circumstancesOf(record)], width),

@@ -1,6 +1,6 @@
 import type { OperationView } from '../../core/operation/view';
 import type { OperationRecord, Outcome } from '../../core/measure/record';
-import { verdictOf } from '../../present/verdict';
+import { gravityOf, verdictOf } from '../../present/verdict';
 import type { Progress } from '../terminal/progress';
 import { table } from '../terminal/table';
 import { bold, dim, paragraph, toned, type Line, type Tone } from '../terminal/text';
@@ -9,6 +9,7 @@ import { titleOf } from '../../present/title';
 import { checksOf, stragglerOf } from '../../present/delays';
 import { CLOCK_LABELS, clockText, nodeProgress } from '../../present/clocks';
 import { behindNotice, remainingText } from '../../present/remaining';
+import { progressText } from '../../present/statuses';
 import { drawClocks } from './clocks';
 
 export const OUTCOME_TONES: Record<Outcome, Tone> = {
@@ -54,10 +55,12 @@ function drawSteps({ steps = [], plannedSteps = [], outcome }: OperationRecord, 
 
 function drawErrors(record: OperationRecord, width: number): Line[] {
   return CLOCKS.flatMap((name) => {
-    const { error, state } = record[name];
+    const { error } = record[name];
     if (!error) return [];
+    const gravity = gravityOf(record[name]);
+    if (gravity === 'remark') return paragraph(dim(error.message), width);
     return paragraph(
-      [toned(state === 'unavailable' ? 'warn' : 'bad', `${error.code}:`), ` ${error.message}`],
+      [toned(gravity === 'doubt' ? 'warn' : 'bad', `${error.code}:`), ` ${error.message}`],
       width,
     );
   });
@@ -68,16 +71,11 @@ function drawChecks(record: OperationRecord, width: number): Line[] {
   return lines.length > 0 ? [toned('warn', 'What to check:'), ...lines] : [];
 }
 
-/** A drain is Poolwatch's own doing; any other progress is in the cloud's words. */
-function progressWords({ progress, phase, cloud }: OperationRecord): string | null {
-  return progress === null || phase === 'draining' ? progress : `${cloud}: ${progress}`;
-}
-
 function asides(view: OperationView): string[] {
   const { record } = view;
   const { outcome, waitedSeconds, kind, lowestReady } = record;
   return [
-    outcome === 'running' && progressWords(record),
+    outcome === 'running' && progressText(record),
     // The node clock's error and the notice name the same nodes.
     record.nodes.state !== 'timed-out' && behindNotice(view) === null && stragglerOf(record),
     kind === 'upgrade' &&
@@ -132,7 +130,7 @@ export function progressOf(view: OperationView, known: string[] = []): Progress 
   }
   facts.ready = current.phase === 'timing' ? nodeProgress(current, '/') : null;
   facts.verdict = record.outcome === 'running' ? verdictOf(record) : null;
-  facts.progress = progressWords(record);
+  facts.progress = progressText(record);
   facts.straggler = current.nodes.state === 'running' ? stragglerOf(record) : null;
   facts.remaining = view.outlook ? capitalized(remainingText(view.outlook)) : null;
   facts.behind = behindNotice(view);

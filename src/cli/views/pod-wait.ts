@@ -1,24 +1,19 @@
 import type { PodWaitReport, PoolWait } from '../../core/observe/pod-wait';
 import { table } from '../terminal/table';
-import { bold, dim, paragraph, type Line } from '../terminal/text';
-import { formatDuration } from '../../present/format';
-import { podWaitNotes } from '../../present/pod-wait';
-
-function spread(times: PoolWait['running']): string | null {
-  return times && [times.median, times.p90, times.max].map(formatDuration).join(' / ');
-}
+import { bold, paragraph, type Line } from '../terminal/text';
+import { podWaitNotes, waitSpread } from '../../present/pod-wait';
 
 function section(title: string, pools: PoolWait[], width: number): Line[] {
   if (pools.length === 0) return [];
   return [
     '',
-    ...paragraph([bold(title), dim(' (median / p90 / longest)')], width),
+    ...paragraph(bold(title), width),
     ...table(
       [
         { title: 'Pool', cell: ({ pool }) => pool },
         { title: 'Pods', cell: ({ pods }) => pods, align: 'right' },
-        { title: 'Until bound', cell: ({ bound }) => spread(bound) },
-        { title: 'Until running', cell: ({ running }) => spread(running) },
+        { title: 'Until bound', cell: ({ bound }) => waitSpread(bound) },
+        { title: 'Until running', cell: ({ running }) => running && waitSpread(running) },
       ],
       pools,
       width,

@@ -2,7 +2,7 @@ import type { PoolOverview } from '../../core/pools/overview';
 import type { Bounds, Health, Machine } from '../../core/pools/pool';
 import { fields, table } from '../terminal/table';
 import { bold, dim, paragraph, toned, type Line } from '../terminal/text';
-import { leftBehind, templateLines, versionText } from '../../present/pools';
+import { healthWords, isFine, leftBehind, templateLines, unusual, versionText } from '../../present/pools';
 
 interface Row extends Pick<PoolOverview, 'desired' | 'actual' | 'ready' | 'autoscale'> {
   size: string | null;
@@ -10,9 +10,11 @@ interface Row extends Pick<PoolOverview, 'desired' | 'actual' | 'ready' | 'autos
   pool?: PoolOverview;
 }
 
-const HEALTH_TONES = { True: 'good', False: 'bad', Unknown: 'dim' } as const;
+function healthOf(health: Health): Line | null {
+  const words = healthWords(health);
+  return words && toned(isFine(health) ? 'good' : health.status === 'False' ? 'bad' : 'warn', words);
+}
 
-const healthOf = ({ status }: Health) => toned(HEALTH_TONES[status], status);
 const boundsOf = (bounds: Bounds | null) => bounds && `${bounds.min}-${bounds.max}`;
 
 function rowsOf(pool: PoolOverview): Row[] {
@@ -38,6 +40,13 @@ function remarksOn(pool: PoolOverview, width: number): Line[] {
     health.status === 'False'
       ? [bold(name), toned('bad', ' cannot register nodes'), ` (${cause}). Check:`]
       : null,
+    health.waitingFor === undefined
+      ? null
+      : [
+          bold(name),
+          toned('warn', ' has nodes that registered but are not Ready'),
+          `: ${health.message ?? ''}`,
+        ],
   ];
   return [
     ...remarks.flatMap((remark) => (remark ? paragraph(remark, width) : [])),
@@ -72,7 +81,7 @@ export function drawPools(pools: PoolOverview[], width: number): Line[] {
             },
           ]
         : []),
-      { title: 'State', cell: ({ pool }) => (pool ? pool.state : ''), optional: true },
+      { title: 'State', cell: ({ pool }) => unusual(pool?.state) ?? '', optional: true },
       scaleSets
         ? { title: 'Mode', cell: ({ pool }) => pool?.orchestration ?? null, optional: true }
         : { title: 'Version', cell: ({ pool }) => (pool ? versionText(pool) : ''), optional: true },
@@ -83,6 +92,12 @@ export function drawPools(pools: PoolOverview[], width: number): Line[] {
   return remarks.length > 0 ? [...lines, '', ...remarks] : lines;
 }
 
+/** What the cloud's own statuses add to the machine's condition. */
+function otherStatuses({ condition, provisioning, power }: Machine): string {
+  const words = new Set([provisioning, power].flatMap((status) => unusual(status) ?? []));
+  return [...words].filter((word) => word !== condition).join(', ');
+}
+
 function drawMachines(machines: Machine[], width: number): Line[] {
   const toneOf = ({ condition }: Machine) =>
     condition === 'running' ? 'good' : condition === 'failed' ? 'bad' : 'warn';
@@ -90,8 +105,7 @@ function drawMachines(machines: Machine[], width: number): Line[] {
     [
       { title: 'Machine', cell: ({ name }) => name },
       { title: 'Condition', cell: (machine) => toned(toneOf(machine), machine.condition) },
-      { title: 'Provisioning', cell: ({ provisioning }) => provisioning, optional: true },
-      { title: 'Power', cell: ({ power }) => power, optional: true },
+      { title: 'Cloud says', cell: otherStatuses, optional: true },
       { title: 'Size', cell: ({ size }) => size, optional: true },
     ],
     machines,
@@ -106,7 +120,7 @@ export function drawPoolDetails(pool: PoolOverview, width: number): Line[] {
     [
       ['Cluster', pool.cluster],
       ['Kind', kinds.join(', ') || null],
-      ['State', pool.state],
+      ['State', unusual(pool.state)],
       ['Autoscale', boundsOf(pool.autoscale)],
       ...(pool.limits ? [['Limits', boundsOf(pool.limits)] satisfies [string, unknown]] : []),
       ['Version', versionText(pool)],

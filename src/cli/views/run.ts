@@ -9,6 +9,7 @@ import { groupSentence } from '../../present/summary';
 import { drawTable } from '../terminal/table';
 import { phasesTable } from '../../present/phase-tables';
 import { drawComparison } from './comparison';
+import { OUTCOME_TONES } from './operation';
 
 const MOST_RUNNING_SHOWN = 8;
 const MOST_FAILURES_SHOWN = 10;
@@ -71,6 +72,7 @@ function drawRun(view: RunView, width: number): Line[] {
   const unshown = failures.length - MOST_FAILURES_SHOWN;
   const waits = drawTable(waitsTable(summaries), width);
   const overBudget = overBudgetSentences(view);
+  const tone = overBudget.length > 0 ? 'bad' : status === 'stopping' ? 'plain' : OUTCOME_TONES[status];
   return [
     heading(view),
     ...drawTable(distributionsTable(summaries), width),
@@ -89,10 +91,7 @@ function drawRun(view: RunView, width: number): Line[] {
     ...overBudget.flatMap((text) => paragraph(text, width, toned('bad', 'Over budget: '))),
     ...view.warnings.flatMap((warning) => paragraph(warning, width, toned('warn', 'Warning: '))),
     ...drawLeftovers(view.leftovers, width),
-    ...paragraph(
-      toned(status === 'succeeded' && overBudget.length === 0 ? 'good' : 'bad', runSentence(view)),
-      width,
-    ),
+    ...paragraph(toned(tone, runSentence(view)), width),
   ];
 }
 

@@ -20,6 +20,11 @@ export interface Distribution {
 
 const FEWEST_FOR_OUTLIERS = 4;
 
+/** A percentile says something only of a sample large enough to have a value beyond it. */
+export function carries(n: number, percentile: 90 | 99): boolean {
+  return n * (100 - percentile) >= 100;
+}
+
 export function distributionOf(unsorted: readonly number[]): Distribution | null {
   if (unsorted.length === 0) return null;
   const values = unsorted.toSorted((a, b) => a - b);

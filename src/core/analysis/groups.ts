@@ -1,5 +1,6 @@
 import { originOf } from '../measure/imported';
 import type { OperationRecord } from '../measure/record';
+import { figureOf, knownSeconds } from './precision';
 
 export const CLOCKS = ['controlPlane', 'nodes'] as const;
 export type ClockName = (typeof CLOCKS)[number];
@@ -33,14 +34,16 @@ export function variantsOf(records: readonly OperationRecord[]): string[] {
   return [...new Set(records.flatMap((record) => record.run?.variant ?? []))];
 }
 
-/** A clock's time, if it ran to its end. */
+/** A clock's time, if it ran to its end and that is no guess. */
 export function secondsOn(record: OperationRecord, clock: ClockName): number | null {
-  return record[clock].state === 'done' ? record[clock].seconds : null;
+  return record[clock].state === 'done' ? figureOf(record[clock]) : null;
 }
 
-/** Until the later of the two clocks stopped; null if neither has. */
+/** Until the later of the two clocks is known to have run; null if neither has stopped. */
 export function totalSeconds(record: OperationRecord): number | null {
-  const stopped = CLOCKS.flatMap((clock) => record[clock].seconds ?? []);
+  const stopped = CLOCKS.flatMap((clock) =>
+    record[clock].seconds === null ? [] : (knownSeconds(record[clock]) ?? []),
+  );
   return stopped.length > 0 ? Math.max(...stopped) : null;
 }
 

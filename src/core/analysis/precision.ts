@@ -18,6 +18,22 @@ export function isRough({ seconds, low, high, source }: ClockReading): boolean {
   return high - low > widest;
 }
 
+/** Its bounds are so far apart that its `seconds` is only a guess between them. Another tool's stand as reported. */
+export function isGuess({ seconds, low, high, source }: ClockReading): boolean {
+  if (seconds === null || source === 'imported') return false;
+  return low === null || high === null || high - low > Math.max(WIDEST.seconds, WIDEST.share * seconds);
+}
+
+/** The clock's time wherever one number stands alone; null for a guess. */
+export function figureOf(reading: ClockReading): number | null {
+  return isGuess(reading) ? null : reading.seconds;
+}
+
+/** How long the clock is known to have run. */
+export function knownSeconds(reading: ClockReading): number | null {
+  return figureOf(reading) ?? reading.low;
+}
+
 /**
  * The time that may enter a distribution or a trend. Another tool's are all as coarse as its polling, so they
  * count as it reported them, unless they are only an upper bound.

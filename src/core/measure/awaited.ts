@@ -31,7 +31,7 @@ export function awaitedProblem(state: OperationState, waited: string): Problem {
     return { code: 'Timeout', message: `The nodes were still awaited ${waited}.` };
   const { ready, total, outdated } = ledger.counts;
   const waiting = ledger.tracks
-    .timings(goal, state.diagnoses)
+    .timings(goal, state.diagnoses, { ending: state.abandoned ? 'abandoned' : null })
     .filter(({ waitingFor }) => waitingFor !== undefined);
   const awaited = waiting.length > 0 ? ` ${byCause(waiting).join('; ')}.` : '';
 

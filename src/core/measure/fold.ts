@@ -35,7 +35,8 @@ export function recordOf(state: OperationState, live = true): OperationRecord {
       : controlPlane.state === 'not-applicable'
         ? (nodes.high ?? Infinity)
         : Infinity;
-  const nodeTimings = nodeTimingsOf(state).filter(
+  const ending = nodes.state === 'done' ? 'met' : state.abandoned ? 'abandoned' : null;
+  const nodeTimings = nodeTimingsOf(state, { ending, withoutGuesses: true }).filter(
     ({ registered }) => registered === null || registered <= joinedBy,
   );
   const starts = nodeTimings.filter(({ requested, registered }) => (requested ?? registered) !== null);
@@ -188,10 +189,13 @@ function readyOverTimeOf({
   };
   for (const { moment, arrivals, ready } of ledger.tallies) {
     const before = points.at(-1)?.ready;
+    // What a long gap hid is drawn where it was found.
+    const known = (seconds: number) => (moment.vague && seconds === moment.best ? moment.high : seconds);
     if (before === undefined) add(0, ready - arrivals.length);
     if (before === undefined || ready - before === arrivals.length) {
-      arrivals.forEach((seconds, index) => add(seconds, ready - arrivals.length + index + 1));
-    } else add(moment.best, ready);
+      const times = arrivals.map(known).sort((a, b) => a - b);
+      times.forEach((seconds, index) => add(seconds, ready - arrivals.length + index + 1));
+    } else add(known(moment.best), ready);
   }
   return points;
 }

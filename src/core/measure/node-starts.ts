@@ -1,10 +1,11 @@
 import { inOrder } from './milestones';
+import type { TimingOptions } from './node-tracks';
 import { toMilliseconds } from './reading';
 import type { NodeTiming } from './record';
 import type { OperationState } from './state';
 
 /** Each node's timing, with every milestone of its start from the best source: the request, its claim, the cloud. */
-export function nodeTimingsOf(state: OperationState): NodeTiming[] {
+export function nodeTimingsOf(state: OperationState, options?: TimingOptions): NodeTiming[] {
   const { intent, goal, ledger, starts } = state;
   if (state.imported?.nodeTimings) return state.imported.nodeTimings;
   if (!goal || (state.request !== 'accepted' && state.request !== 'in-flight')) return [];
@@ -12,7 +13,7 @@ export function nodeTimingsOf(state: OperationState): NodeTiming[] {
   const upgrade = intent.change.action === 'upgrade';
   // An upgrade asks for each machine in its turn, and a change that was only noticed began before its first sign.
   const askedAtZero = !upgrade && intent.origin !== 'noticed';
-  return ledger.tracks.timings(goal, state.diagnoses).map((timing) => {
+  return ledger.tracks.timings(goal, state.diagnoses, options).map((timing) => {
     const { name, ready, schedulable, down } = timing;
     const [claim, dated] = [claims.get(name), starts.get(name)];
     const registered = timing.registered ?? dated?.registered ?? null;

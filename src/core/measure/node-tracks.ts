@@ -14,15 +14,25 @@ interface Track {
   times: Partial<Record<'registered' | 'ready' | 'schedulable' | 'cordoned' | 'down' | 'removed', number>>;
 }
 
+export interface TimingOptions {
+  /** The goal is `met`, or the cloud has `abandoned` its work. */
+  ending?: 'met' | 'abandoned' | null;
+  /** A time that a long gap hid is unknown. */
+  withoutGuesses?: boolean;
+}
+
 /** When each node passed each of its phases. */
 export class NodeTracks {
   private readonly tracks = new Map<string, Track>();
+  /** The middles of long gaps, which stand in for the times that nothing dates. */
+  private readonly guesses = new Set<number>();
 
   constructor(atZero: Iterable<NodeFact>) {
     for (const node of atZero) this.tracks.set(node.name, { node, original: true, times: {} });
   }
 
   changed(before: NodeFact | undefined, node: NodeFact, moment: Moment): void {
+    if (moment.vague) this.guesses.add(moment.best);
     const known = this.tracks.get(node.name);
     // A name that we knew but that has no `before` was either removed, or is new and was first seen late.
     const original = known?.original === true && (before !== undefined || known.times.removed !== undefined);
@@ -48,21 +58,29 @@ export class NodeTracks {
   }
 
   removed(node: NodeFact, moment: Moment): void {
+    if (moment.vague) this.guesses.add(moment.best);
     const track = this.tracks.get(node.name);
     if (track) track.times.removed = moment.best;
   }
 
   /** The nodes that the operation touched or still waits for, by name. */
-  timings(goal: Goal, diagnoses: ReadonlyMap<string, NodeDiagnosis>): NodeTiming[] {
-    const rounded = (seconds: number | undefined) => (seconds === undefined ? null : toMilliseconds(seconds));
+  timings(
+    goal: Goal,
+    diagnoses: ReadonlyMap<string, NodeDiagnosis>,
+    { ending = null, withoutGuesses = false }: TimingOptions = {},
+  ): NodeTiming[] {
+    const rounded = (seconds: number | undefined) =>
+      seconds === undefined || (withoutGuesses && this.guesses.has(seconds)) ? null : toMilliseconds(seconds);
     const timings: NodeTiming[] = [];
     for (const track of this.tracks.values()) {
       const { node } = track;
       const departed = track.times.removed !== undefined || node.cordoned || node.leaving;
       const times = departed ? { ...track.times, ...track.start } : track.times;
       const awaited = times.removed === undefined && isAwaited(goal, node);
-      if (!awaited && Object.values<number | undefined>(times).every((time) => time === undefined)) continue;
       const diagnosis = awaited ? diagnoses.get(node.name) : undefined;
+      const waits = awaited && !isLeftAsItIs(goal, track, ending, diagnosis);
+      const untouched = Object.values<number | undefined>(times).every((time) => time === undefined);
+      if (untouched && !(goal.type === 'at-most' ? waits : awaited)) continue;
       const timing: NodeTiming = {
         name: node.name,
         registered: rounded(times.registered),
@@ -71,10 +89,11 @@ export class NodeTracks {
         stage: stageOf(track, goal, diagnosis),
       };
       for (const phase of ['cordoned', 'down', 'removed'] as const) {
-        if (times[phase] !== undefined) timing[phase] = toMilliseconds(times[phase]);
+        const seconds = rounded(times[phase]);
+        if (seconds !== null) timing[phase] = seconds;
       }
-      if (awaited) timing.waitingFor = awaitedFor(goal, node, diagnosis);
-      if (diagnosis) {
+      if (waits) timing.waitingFor = awaitedFor(goal, node, diagnosis);
+      if (waits && diagnosis) {
         const { node: _name, ...rest } = diagnosis;
         timing.diagnosis = rest;
       }
@@ -99,6 +118,23 @@ export function isAwaited(goal: Goal, node: NodeFact): boolean {
     case 'none':
       return false;
   }
+}
+
+/** Whether nothing says that the change will still remove or upgrade this node. */
+function isLeftAsItIs(
+  goal: Goal,
+  { node, times }: Track,
+  ending: TimingOptions['ending'],
+  diagnosis: NodeDiagnosis | undefined,
+): boolean {
+  const blocked = (diagnosis?.blockedBy.length ?? 0) > 0;
+  if (goal.type === 'upgraded') return ending === 'abandoned' && node.ready && !node.onTarget && !blocked;
+  if (goal.type !== 'at-most') return false;
+  if (ending === 'met') return true;
+  if (blocked || node.leaving) return false;
+  if (ending === 'abandoned') return true;
+  // A node that was cordoned or down before the change need not be the one that the cloud chooses.
+  return goal.leaving.length === 0 && goal.expected > 0 && (times.cordoned ?? times.down) === undefined;
 }
 
 function awaitedFor(goal: Goal, node: NodeFact, diagnosis: NodeDiagnosis | undefined): string {

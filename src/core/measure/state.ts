@@ -77,6 +77,12 @@ export class OperationState {
     return over && this.cordoned.length === 0 && !this.end?.unrestored;
   }
 
+  /** The cloud has stopped short, so it will touch no further node. */
+  get abandoned(): boolean {
+    const { state } = this.controlPlane;
+    return state === 'failed' || state === 'cancelled' || this.end?.cancelled === true;
+  }
+
   apply(event: OperationEvent): void {
     this.lastEventAt = event.at;
     switch (event.type) {
@@ -168,6 +174,8 @@ export class OperationState {
     switch (event.type) {
       case 'cordoning':
         this.cordoned = event.nodes;
+        // They name nodes, and are given anew for those that are left.
+        this.withdraw('uncordoned');
         this.draining = true;
         break;
       case 'draining':

@@ -35,12 +35,23 @@ function sumOfClocks(readings: ClockReading[], unfinished: ClockReading['state']
   };
 }
 
+/** The planned counts, less those of a scale-down that evictions had passed before their turn. */
+function stepsTaken({ plannedSteps = [], outcome }: OperationRecord, steps: OperationRecord[]): number[] {
+  const last = steps.at(-1);
+  const reached = new Set(steps.map(({ to }) => to));
+  const taken = plannedSteps.filter((count) => reached.has(count));
+  if (taken.length < steps.length) return plannedSteps;
+  if (outcome === 'succeeded' && last?.outcome === 'succeeded') return taken;
+  return [...taken, ...plannedSteps.slice(plannedSteps.indexOf(last?.to ?? NaN) + 1)];
+}
+
 /** A progressive scale's record: its clocks are the sums of its steps', without the pauses. */
 export function withSteps(parent: OperationRecord, steps: OperationRecord[]): OperationRecord {
   const last = steps.at(-1);
   const ended = parent.outcome !== 'running' && parent.outcome !== 'interrupted';
   const outcome = ended && last && last.outcome !== 'succeeded' ? last.outcome : parent.outcome;
-  const stepsLeft = steps.length < (parent.plannedSteps?.length ?? 0);
+  const plannedSteps = stepsTaken(parent, steps);
+  const stepsLeft = steps.length < plannedSteps.length;
   const cutShort = ended ? 'cancelled' : 'running';
   const neverSent = last?.outcome === 'failed' && last.nodes.state === 'not-applicable';
   const unfinished = stepsLeft || neverSent ? cutShort : null;
@@ -72,6 +83,7 @@ export function withSteps(parent: OperationRecord, steps: OperationRecord[]): Op
     unregistered: last?.unregistered ?? [],
     progress: last?.progress ?? null,
     warnings: [...new Set([...parent.warnings, ...steps.flatMap((step) => step.warnings)])],
+    plannedSteps,
     steps,
   };
 }

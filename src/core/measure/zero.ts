@@ -1,9 +1,13 @@
 import type { Instant, Sighting } from '../time/clock';
 import { addSpans, between, elapsed, exactly, type Span } from '../time/elapsed';
 
+const LONGEST_SHORT_GAP_SECONDS = 5;
+
 /** When something happened, in seconds from zero. */
 export interface Moment extends Span {
   live: boolean;
+  /** It lies in a gap so long that `best`, the gap's middle, says nothing. */
+  vague: boolean;
   /** The best time for something that carries its own timestamp, which is believed only inside a gap. */
   dated(timestamp: string | null | undefined): number;
   /** Whether the timestamp falls inside the bounds. */
@@ -40,6 +44,13 @@ export class Zero {
     const secondsOf = (timestamp: string | null | undefined) =>
       Date.parse(timestamp ?? '') / 1000 - this.wall;
     const holds: Moment['holds'] = (stamp) => secondsOf(stamp) >= span.low && secondsOf(stamp) <= span.high;
-    return { ...span, live, holds, dated: (stamp) => (!live && holds(stamp) ? secondsOf(stamp) : span.best) };
+    const vague = !live && span.high - span.low > LONGEST_SHORT_GAP_SECONDS;
+    return {
+      ...span,
+      live,
+      vague,
+      holds,
+      dated: (stamp) => (!live && holds(stamp) ? secondsOf(stamp) : span.best),
+    };
   }
 }

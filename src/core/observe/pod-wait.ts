@@ -10,6 +10,7 @@ import { toMilliseconds } from '../measure/reading';
 const WAITS_KEPT = 2000;
 
 export interface WaitSummary {
+  n: number;
   median: number;
   p90: number;
   max: number;
@@ -44,6 +45,7 @@ interface Waits {
 
 function summaryOf(seconds: number[]): WaitSummary {
   return {
+    n: seconds.length,
     median: toMilliseconds(median(seconds)),
     p90: toMilliseconds(quantile(seconds, 0.9)),
     max: toMilliseconds(max(seconds)),

@@ -136,7 +136,7 @@ function journalStop(log: OperationLog, access: PoolAccess): void {
   const { stopReason } = access;
   const unsent = !intent.plannedSteps && (state.request === 'unsent' || state.request === 'deferred');
   if (unsent || stopReason === 'cancelled') return log.emit({ type: 'ended', cancelled: true });
-  const message = `Watching stopped, but ${intent.cloud} goes on. Resume the operation to learn its times.`;
+  const message = 'Watching stopped. Resume the operation to learn its times.';
   log.emit({ type: 'interrupted', reason: stopReason === 'stopped' ? 'stopped' : 'suspended', message });
 }
 

@@ -87,7 +87,8 @@ export function isThrottling(code: string): boolean {
   return recognisedChecks({ reason: code, message: null })?.includes(CHECKS.throttling) === true;
 }
 
-/** What to check when health is False, a line each. */
+/** What to check when nodes do not register or are not Ready, a line each. */
 export function checksFor(health: Health): string[] {
+  if (health.waitingFor !== undefined) return checksForWait(health.waitingFor);
   return health.status === 'False' ? (recognisedChecks(health) ?? [CHECKS.cloudLog]) : [];
 }

@@ -4,8 +4,12 @@ import type { DatedMachine, DatedMachines } from '../observe/look-back/outside';
 import { listOf } from '../text';
 import type { ClusterNode } from './node';
 import type { Health, Pool } from './pool';
+import { DEFAULT_READINESS, rulesForPool, waitingFor } from './readiness';
 
 const UNKNOWN: Health = { status: 'Unknown', reason: null, message: null };
+
+const REGISTERING: Health = { status: 'True', reason: null, message: null };
+const SHUTDOWN_TAINT = 'node.cloudprovider.kubernetes.io/shutdown';
 
 const storedHealth = z.object({
   configuration: z.string(),
@@ -38,13 +42,27 @@ export function healthAtSight(
   nodes: readonly ClusterNode[],
   overdue: string[],
 ): Health {
-  if (stored.status === 'False' || (pool.health && stored.status === 'True')) return stored;
-  if (overdue.length > 0) {
+  if (stored.status === 'False') return stored;
+  if (overdue.length > 0 && !(pool.health && stored.status === 'True')) {
     const message = `No Node has registered for ${listOf(overdue)} in over ${REGISTRATION_SECONDS / 60} minutes.`;
     return { status: 'False', reason: 'RegistrationOverdue', message };
   }
   // A pool that reports its own health says Unknown when its nodes are older than its configuration.
-  return nodes.length > 0 && !pool.health ? { status: 'True', reason: null, message: null } : stored;
+  const health = nodes.length > 0 && !pool.health ? REGISTERING : stored;
+  return { ...health, ...notReady(pool, nodes) };
+}
+
+/** The registered nodes that leave the pool short although the cloud has nothing more to do. */
+function notReady(pool: Pool, nodes: readonly ClusterNode[]): Partial<Health> {
+  if (pool.activity === 'changing') return {};
+  const rules = rulesForPool(DEFAULT_READINESS, pool);
+  const staying = nodes.filter(({ cordoned, leaving }) => !cordoned && leaving === null);
+  const waiting = staying.filter((node) => waitingFor(node, rules) !== null);
+  // A stopped machine leaves its Node behind, and is no part of the count.
+  const first = waiting.find(({ taints }) => !taints.some(({ key }) => key === SHUTDOWN_TAINT));
+  const cause = first && waitingFor(first, rules);
+  if (!cause || staying.length - waiting.length >= (pool.desired ?? Infinity)) return {};
+  return { reason: 'NodesNotReady', message: `${first.name} waits for ${cause}.`, waitingFor: cause };
 }
 
 /** Of a listing's machines, those that should have registered by now. Both times are on the cloud's clock. */

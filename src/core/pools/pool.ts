@@ -14,10 +14,13 @@ export interface SizeGroup {
   autoscale: Bounds | null;
 }
 
+/** Whether its machines register as nodes. As in Karpenter, one that is never Ready has registered: `reason` tells. */
 export interface Health {
   status: 'True' | 'False' | 'Unknown';
   reason: string | null;
   message: string | null;
+  /** With the reason `NodesNotReady`: what the first of them waits for. */
+  waitingFor?: string;
 }
 
 export type PoolAction =
@@ -59,6 +62,8 @@ export interface Pool {
   stateMessage: string | null;
   /** Scaling down stops machines and leaves their Node objects. */
   deallocates: boolean;
+  /** A lost machine lowers its count, and only that does so without an operation that the cloud lists. */
+  shrinksOnEviction?: true;
   /** A scale set's mode. */
   orchestration?: 'Uniform' | 'Flexible';
   /** Set where the pool reports its own registration health; for other pools it is derived. */

@@ -57,9 +57,12 @@ export class RunState {
   readonly jobs = new Map<string, Extract<RunEvent, { type: 'operation' }>>();
   readonly held = new Map<string, Leftover>();
   readonly warnings: Set<string>;
+  /** When nobody was running it: from a writer's last word until the next one's first. */
+  readonly breaks: [from: Instant, to: Instant][] = [];
   stopping = false;
   end: Extract<RunEvent, { type: 'ended' }> | null = null;
   lastAt: Instant;
+  private suspended = false;
 
   constructor(
     readonly header: RunHeader,
@@ -71,7 +74,12 @@ export class RunState {
   }
 
   apply(event: RunEvent): void {
-    if (!this.end) this.lastAt = event.at;
+    if (!this.end) {
+      if (this.suspended || event.at.process !== this.lastAt.process)
+        this.breaks.push([this.lastAt, event.at]);
+      this.suspended = event.type === 'suspended';
+      this.lastAt = event.at;
+    }
     switch (event.type) {
       case 'attempting':
       case 'left': {

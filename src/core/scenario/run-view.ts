@@ -43,7 +43,7 @@ export interface RunRow {
 interface RowClock {
   state: ClockState;
   seconds: number | null;
-  /** Its bounds in words, where one figure would claim too much. */
+  /** Its bounds in words, where one figure would claim too much. Where they are far apart, `seconds` is the lower. */
   range?: string;
 }
 
@@ -77,7 +77,7 @@ export interface RunListing {
 
 /** A run as a host draws it at one instant. It is plain JSON. */
 export interface RunView extends RunListing {
-  /** The length of the time axis: seconds from the start until now, or until the end. */
+  /** The length of the time axis: seconds from the start until now, or until the end, less the idle time of its breaks. */
   elapsed: number;
   /** Operations of the scenario's steps, without those that clean up. */
   progress: { planned: number; running: number; succeeded: number; failed: number };

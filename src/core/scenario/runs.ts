@@ -28,6 +28,8 @@ import { poolsOf } from './sweep';
 import { conductUpgrade } from './upgrade-runner';
 import { listingOf, runViewOf, type FollowedRun } from './viewing';
 
+const RESUMED = 'The run was interrupted and resumed. Its duration leaves out the time in which nothing ran.';
+
 /** A run that this process is writing. */
 export interface RunningRun {
   id: string;
@@ -92,6 +94,7 @@ export class Runs {
     if (!taken) return null;
     return this.write(new RunState(taken.log.header, taken.log.events), taken.writer, async (session) => {
       if (session.state.end) return;
+      session.emit({ type: 'warning', message: RESUMED });
       await session.recover();
       await this.conduct(session);
     });

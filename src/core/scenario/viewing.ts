@@ -1,5 +1,5 @@
 import { CLOCKS, groupName, isMeasured, totalSeconds, variantsOf } from '../analysis/groups';
-import { isRough } from '../analysis/precision';
+import { isRough, knownSeconds } from '../analysis/precision';
 import { summarize } from '../analysis/summary';
 import type { OperationView } from '../operation/view';
 import { isoTime, type Instant } from '../time/clock';
@@ -7,6 +7,7 @@ import { secondsBetween } from '../time/elapsed';
 import { toMilliseconds } from '../measure/reading';
 import type { OperationRecord } from '../measure/record';
 import { formatRange } from '../time/duration';
+import { withoutIdleTime } from './idle';
 import type { RunState } from './run-log';
 import { plannedOperations } from './run-plan';
 import type { BudgetResult, RunListing, RunRow, RunView } from './run-view';
@@ -65,10 +66,10 @@ function rowOf(
   const first = record.steps?.[0] ?? record;
   const sent = first.phase === 'timing' || first.acceptedSeconds !== null || first.controlPlane.low !== null;
   const clock = (name: (typeof CLOCKS)[number]) => {
-    const { state, seconds, low } = record[name];
+    const { state, low } = record[name];
     const running = state === 'running' && outcome === 'running' && sent;
     const range = isRough(record[name]) ? { range: formatRange(low ?? 0, record[name].high) } : {};
-    return { state, seconds: running ? toMilliseconds(showing[name]) : (seconds ?? low), ...range };
+    return { state, seconds: running ? toMilliseconds(showing[name]) : knownSeconds(record[name]), ...range };
   };
   return {
     ...{
@@ -95,9 +96,11 @@ function progressOf(records: OperationRecord[], planned: number): RunView['progr
   return { planned, running: count('running'), succeeded: count('succeeded'), failed: count('failed') };
 }
 
+function stopOf({ startAt, controlPlane, nodes }: RunRow): number {
+  return (startAt ?? 0) + Math.max(controlPlane.seconds ?? 0, nodes.seconds ?? 0);
+}
+
 function lastStop(rows: RunRow[], least: number): number {
-  const stopOf = (row: RunRow) =>
-    (row.startAt ?? 0) + Math.max(row.controlPlane.seconds ?? 0, row.nodes.seconds ?? 0);
   return toMilliseconds(rows.reduce((last, row) => Math.max(last, stopOf(row)), least));
 }
 
@@ -135,7 +138,7 @@ export function runViewOf(followed: FollowedRun, views: OperationView[], now: In
   const budgets = budgetsOf(state, records);
   const over = new Set(budgets.flatMap((budget) => budget.over));
   const notes = new Map([...state.jobs.values()].map((note) => [note.id, note]));
-  const rows = views.map((view): RunRow => {
+  const placed = views.map((view): RunRow => {
     const { at = header.at, slotSeconds: slot = 0 } = notes.get(view.record.id) ?? {};
     const queuedAt = secondsBetween(header.at, at) - slot;
     return {
@@ -143,10 +146,20 @@ export function runViewOf(followed: FollowedRun, views: OperationView[], now: In
       overBudget: over.has(view.record.id),
     };
   });
+  const since = (at: Instant) => secondsBetween(header.at, at);
+  const worked = withoutIdleTime(
+    state.breaks.map(([from, to]) => [since(from), since(to)]),
+    placed.flatMap((row) => (row.startAt === null ? [] : [[row.queuedAt, stopOf(row)]])),
+  );
+  const rows = placed.map((row) => ({
+    ...row,
+    queuedAt: toMilliseconds(worked(row.queuedAt)),
+    startAt: row.startAt === null ? null : toMilliseconds(worked(row.startAt)),
+  }));
   const queued = new Map(rows.map(({ id, queuedSeconds }) => [id, queuedSeconds]));
   return {
     ...listingOf(followed),
-    elapsed: lastStop(rows, secondsBetween(header.at, live && !state.end ? now : state.lastAt)),
+    elapsed: lastStop(rows, worked(since(live && !state.end ? now : state.lastAt))),
     progress: progressOf(records, plannedOperations(header)),
     rows,
     summaries: summarize(records, ({ id }) => queued.get(id) ?? 0),

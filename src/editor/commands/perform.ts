@@ -2,14 +2,14 @@ import * as vscode from 'vscode';
 import type { Running } from '../../core/operation/operations';
 import type { PlanOptions } from '../../core/operation/plan/plan';
 import type { Change } from '../../core/pools/change';
+import { briefOf } from '../../present/brief';
 import { verdictOf } from '../../present/verdict';
 import { FORCE_VERB, forcibleRefusal, planChange, startChange } from '../../app/changes';
 import type { App } from '../app';
 import { guarded } from '../boundary';
 import type { ClusterChoice } from '../input/places';
 import { user } from '../input/user';
-import { withoutLinks } from '../outside-text';
-import { notify } from '../notify';
+import { notify, toast } from '../notify';
 import { causesOf } from '../operations/wording';
 import { setting, timingOptions } from '../settings';
 import type { Target } from '../target';
@@ -32,7 +32,7 @@ export async function perform(
   running.done
     .then(async (record) => {
       const refusal = forcibleRefusal(record);
-      if (refusal !== null && (await vscode.window.showWarningMessage(withoutLinks(refusal), FORCE_VERB)))
+      if (refusal !== null && (await toast('Warning', refusal, FORCE_VERB)))
         await guarded(app.log, () => perform(app, choice, change, { ...options, force: true }));
     })
     .catch(app.report);
@@ -69,7 +69,8 @@ export function announceEnd(
     ({ activeTab }) => activeTab?.input instanceof vscode.TabInputWebview && activeTab.label.includes(title),
   );
   if (inSight || wanted === 'off' || (wanted === 'failures' && !failed)) return;
-  notify(failed ? 'Error' : 'Information', `${title}${sandbox ? ' (sandbox)' : ''}: ${sentence}`, {
+  // The panel has the rest.
+  notify(failed ? 'Error' : 'Information', briefOf(`${title}${sandbox ? ' (sandbox)' : ''}: ${sentence}`), {
     Show: ['showOperation', target],
   });
 }

@@ -1,4 +1,5 @@
 import type { Activity } from '../../app/live/activity';
+import { briefOf } from '../../present/brief';
 import { behindNotice } from '../../present/remaining';
 import { titleOf } from '../../present/title';
 import { notify } from '../notify';
@@ -22,7 +23,7 @@ export function announceDelays(activity: Activity): { dispose(): void } {
       if (notice === null) continue;
       told.add(record.id);
       if (setting('notifications') === 'off') continue;
-      notify('Warning', `${titleOf(record)}${record.sandbox ? ' (sandbox)' : ''}: ${notice}`, {
+      notify('Warning', briefOf(`${titleOf(record)}${record.sandbox ? ' (sandbox)' : ''}: ${notice}`), {
         Show: ['showOperation', { id: record.id }],
       });
     }

@@ -10,6 +10,7 @@ import { titleOf } from '../../present/title';
 import { clockText } from '../../present/clocks';
 import { checksOf, stragglerOf } from '../../present/delays';
 import { originFacts } from '../../present/facts';
+import { progressText } from '../../present/statuses';
 import { isLive } from '../../present/run';
 import { causesOf, dateText, isCancellable, STATUS_ICONS, summaryOf } from './wording';
 
@@ -45,7 +46,7 @@ export function operationRow(record: OperationRecord, { mine = false, resumable 
         titleOf(record),
         record.sandbox && 'In the sandbox: simulated, not real.',
         verdictOf(record),
-        record.progress,
+        progressText(record),
         ...causesOf(record),
         stragglerOf(record),
         {

@@ -4,7 +4,7 @@ import { dotted } from '../tooltip';
 import { latestTimeText, readyCount } from '../../present/clocks';
 import { shortName } from '../../present/format';
 import { goalWord } from '../../present/title';
-import { BOTTLENECKS } from '../../present/verdict';
+import { BOTTLENECKS, gravityOf } from '../../present/verdict';
 
 export const STATUS_ICONS: Record<RunStatus, [icon: string, colour?: string]> = {
   running: ['sync~spin', 'charts.blue'],
@@ -17,9 +17,11 @@ export const STATUS_ICONS: Record<RunStatus, [icon: string, colour?: string]> = 
 
 /** What went wrong, which the verdict leaves out. */
 export function causesOf({ controlPlane, nodes }: OperationRecord): string[] {
-  return [controlPlane.error, nodes.error].flatMap((error) =>
-    error ? `${error.message} (${error.code})` : [],
-  );
+  return [controlPlane, nodes].flatMap((clock) => {
+    const { error } = clock;
+    if (!error) return [];
+    return gravityOf(clock) === 'remark' ? error.message : `${error.message} (${error.code})`;
+  });
 }
 
 /** Of someone else's change, or once the cloud has ended its part, only the watching can be stopped. */
@@ -30,6 +32,7 @@ export function isCancellable({ origin, outcome, controlPlane }: OperationRecord
 
 export function progressOf(record: OperationRecord): string {
   const { phase, cloud, steps, plannedSteps } = record;
+  if (phase === 'waiting') return `waiting for ${cloud} to accept it`;
   if (phase !== 'timing') return phase;
   const { controlPlane } = steps?.at(-1) ?? record;
   return dotted(

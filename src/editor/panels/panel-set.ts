@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../app/errors';
+import { notify } from '../notify';
 import { setting } from '../settings';
 import type { PanelTarget } from './contract';
 import { pageHtml } from './page-html';
@@ -84,7 +85,7 @@ export class PanelSet {
 
   private surfaceOf(panel: vscode.WebviewPanel): Surface {
     const { host } = this;
-    const report = (error: unknown) => void vscode.window.showErrorMessage(messageOf(error));
+    const report = (error: unknown) => notify('Error', messageOf(error));
     return {
       engines: () => host.engines(),
       log: (line) => host.log(line),

@@ -2,6 +2,7 @@ import { stringify } from 'csv-stringify/sync';
 import type { OperationRecord } from '../../core/measure/record';
 import { errorOf, type Results } from '../../present/results';
 import { slowestPhaseOf, startPhases } from '../../core/analysis/phases';
+import { figureOf } from '../../core/analysis/precision';
 import { MILESTONES } from '../../core/measure/milestones';
 
 /** The typical node's phases, each under the milestone that ends it, so that the columns are the same in every file. */
@@ -32,11 +33,11 @@ function rowOf(record: OperationRecord, queuedSeconds = record.queuedSeconds) {
     throttledSeconds: record.throttledSeconds,
     acceptedSeconds: record.acceptedSeconds,
     controlPlaneState: controlPlane.state,
-    controlPlaneSeconds: controlPlane.seconds,
+    controlPlaneSeconds: figureOf(controlPlane),
     controlPlaneLow: controlPlane.low,
     controlPlaneHigh: controlPlane.high,
     nodesState: nodes.state,
-    nodesSeconds: nodes.seconds,
+    nodesSeconds: figureOf(nodes),
     nodesLow: nodes.low,
     nodesHigh: nodes.high,
     bottleneck: record.bottleneck,

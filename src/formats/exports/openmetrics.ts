@@ -33,7 +33,11 @@ export function toOpenMetrics({ id, operations, run }: Results): string {
     operations.flatMap((record) =>
       CLOCKS.map((clock): Sample => [
         { ...labelsOf(record), clock: CLOCK_NAMES[clock] },
-        secondsOn(record, clock) === null ? null : record[clock][bound],
+        record[clock].state !== 'done'
+          ? null
+          : bound === 'seconds'
+            ? secondsOn(record, clock)
+            : record[clock][bound],
       ]),
     );
   const phases = operations.flatMap((record) => startPhases([record]).map((phase) => ({ record, ...phase })));

@@ -2,7 +2,7 @@ import { CLOCKS, totalSeconds, type ClockName } from '../../core/analysis/groups
 import { isRough } from '../../core/analysis/precision';
 import { formatBounds } from '../../core/time/duration';
 import type { OperationRecord } from '../../core/measure/record';
-import { failedOnUnknownSide, verdictOf } from '../../present/verdict';
+import { failedOnUnknownSide, gravityOf, verdictOf } from '../../present/verdict';
 import { operationsTable } from '../../present/tables';
 import { CLOCK_LABELS, timeText } from '../../present/clocks';
 import { checksOf, stragglerOf } from '../../present/delays';
@@ -17,7 +17,10 @@ const MOST_NODES_DRAWN = 40;
 function clockLane(record: OperationRecord, clock: ClockName): Lane {
   const { state, seconds, low, high } = record[clock];
   const rough = isRough(record[clock]);
-  const [end, tone] = [rough ? low : (seconds ?? low), state === 'done' ? clock : 'bad'] as const;
+  const [end, tone] = [
+    rough ? low : (seconds ?? low),
+    state === 'failed' || state === 'timed-out' ? 'bad' : clock,
+  ] as const;
   const draw: Lane['draw'] = (axis) => [
     end !== null && bar(axis, tone, [0, end], 7, 18),
     rough && high !== null && bar(axis, `${tone} faint`, [low ?? 0, high], 7, 18),
@@ -33,7 +36,13 @@ function ClockTile({ record, clock }: { record: OperationRecord; clock: ClockNam
     <Tile
       label={CLOCK_LABELS[clock]}
       value={timeText(record[clock]) ?? state.replace('-', ' ')}
-      tone={state === 'done' ? clock : record[clock].error ? 'bad' : 'soft'}
+      tone={
+        state === 'done'
+          ? clock
+          : record[clock].error && gravityOf(record[clock]) === 'failure'
+            ? 'bad'
+            : 'soft'
+      }
       note={state === 'done' || seconds === null ? bounds : state}
     />
   );

@@ -164,6 +164,7 @@ function poolOf(
     activity,
     stateMessage: fault && `${fault.code}: ${fault.message}`,
     deallocates: properties.scaleDownMode === 'Deallocate',
+    shrinksOnEviction: true,
     configuration: configurationOf(properties),
     actions: actionsOf(agentPool, siblings),
     raw: { properties, preview } satisfies RawPool,

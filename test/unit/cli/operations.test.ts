@@ -65,7 +65,7 @@ describe('drawing an operation', () => {
     expect(text(drawOperation(endedView(record), Infinity))).toMatch(
       /timed out, 3\/4 Ready[^]*Registered, never Ready: aks-web/,
     );
-    expect(text(drawDetails(record, Infinity))).toMatch(/aks-web\S+ waits for /);
+    expect(text(drawDetails(record, Infinity))).toMatch(/aks-web\S+ was still waiting for /);
     expect(exitCodeOfRecord(record)).toBe(1);
   });
 });

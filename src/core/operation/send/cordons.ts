@@ -64,6 +64,14 @@ export async function drainFirst(
   if (log.state.draining) log.emit({ type: 'draining', progress: null });
 }
 
+async function currentNodes(access: PoolAccess): Promise<ClusterNode[] | undefined> {
+  const kube = await access.kubernetes();
+  const watch = await kube?.watchNodes({ changes: () => undefined }, { precise: false });
+  const nodes = watch?.items();
+  watch?.close();
+  return nodes;
+}
+
 /** Sorts the nodes that we cordoned by what the cloud has made of their machines. Those in neither list are gone. */
 async function fateOfCordoned(log: OperationLog, access: PoolAccess) {
   const { state } = log;
@@ -85,11 +93,9 @@ async function fateOfCordoned(log: OperationLog, access: PoolAccess) {
     if (!pool) return { survivors: [], doomed: [] };
     if (unseenEnd && pool.activity === 'changing') return unknown;
     const machines = await provider.machines(access.calls(), pool);
-    const watch = await (
-      await access.kubernetes()
-    )?.watchNodes({ changes: () => undefined }, { precise: false });
-    const nodeOf = nodeFinder(watch?.items().filter(({ name }) => cordoned.includes(name)) ?? []);
-    watch?.close();
+    const nodeOf = nodeFinder(
+      (await currentNodes(access))?.filter(({ name }) => cordoned.includes(name)) ?? [],
+    );
     if (!machines) return unseenEnd ? surviving : presumed;
     const nodesOf = (deleting: boolean) =>
       machines.flatMap((machine) =>
@@ -100,6 +106,13 @@ async function fateOfCordoned(log: OperationLog, access: PoolAccess) {
     access.debug(`could not see which machines remain: ${messageOf(error)}`);
     return presumed;
   }
+}
+
+/** Someone with more rights may have uncordoned them meanwhile. */
+async function stillCordoned(access: PoolAccess, names: string[]): Promise<string[]> {
+  const nodes = await currentNodes(access).catch(() => undefined);
+  const open = new Set(nodes?.filter(({ cordoned }) => !cordoned).map(({ name }) => name));
+  return names.filter((name) => !open.has(name));
 }
 
 /** Uncordons the nodes that we cordoned and that stay. Any others stay journalled for a resume. */
@@ -121,7 +134,7 @@ export async function releaseCordons(log: OperationLog, access: PoolAccess): Pro
         stuck.push(name);
       }
     }
-    left = stuck;
+    left = stuck.length > 0 ? await stillCordoned(access, stuck) : [];
   }
   if (left.length + doomed.length === 0) return log.emit({ type: 'uncordoned' });
   if (left.length + doomed.length < state.cordoned.length)
