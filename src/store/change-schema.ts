@@ -42,7 +42,13 @@ const upgradeOptions = z
 export const changeSchema: ZodType<Change> = z.discriminatedUnion('action', [
   z.object({ action: z.literal('create'), pool, ...createOptions.shape }),
   z.object({ action: z.literal('scale'), pool, count, size: size.optional() }),
-  z.object({ action: z.literal('autoscale'), pool, bounds: bounds.nullable(), size: size.optional() }),
+  z.object({
+    action: z.literal('autoscale'),
+    pool,
+    bounds: bounds.nullable(),
+    size: size.optional(),
+    limits: z.boolean().optional(),
+  }),
   z.object({ action: z.literal('add-size'), pool, size, count }),
   z.object({ action: z.literal('remove-size'), pool, size }),
   z.object({ action: z.literal('remove-machines'), pool, machines: z.array(z.string()) }),
