@@ -1,6 +1,7 @@
+import { quantile } from 'simple-statistics';
 import { SUBSCRIPTION } from '../../src/sandbox/azure/seeds';
 import { simulate } from '../support/simulation';
-import { accuracyOf, sampleOf } from './figures';
+import { accuracyOf, ms, sampleOf } from './figures';
 
 const STATUS_BUCKET = { size: 200, refillPerSecond: 2 };
 
@@ -38,7 +39,20 @@ export async function run() {
     ),
   );
   const accuracy = accuracyOf(records.map((record) => sampleOf(record, sim.truthOf(record))));
+  const late = await Promise.all(
+    records.map(async (record) => {
+      const { events } = await sim.journal.read(record.id);
+      const known = events.findLast(({ type }) => type === 'polled').at.wall;
+      return known - Date.parse(record.startedAt) / 1000 - sim.truthOf(record).controlPlane;
+    }),
+  );
   return [
+    {
+      what: '100 concurrent AKS operations: until an end is known',
+      target: 'p95 at most 5 s',
+      measured: `p95 ${ms(quantile(late, 0.95))}, max ${ms(Math.max(...late))}; ${log.charged['aks-get-cluster']} reads of the cluster`,
+      met: quantile(late, 0.95) <= 5,
+    },
     {
       what: '100 concurrent AKS operations: pacing',
       target: "no 429; at most half the status bucket's refill (1 poll a second)",

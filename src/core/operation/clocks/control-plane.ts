@@ -10,6 +10,7 @@ import { pause } from '../../time/waiting';
 import { cloudOperationOf, identityOf } from '../../pools/cloud-operations';
 import type { OperationLog } from '../log';
 import type { PoolAccess } from '../pool-access';
+import { PollQueue } from './poll-queue';
 
 /** A handle is given up after this many answers in a row that say it is no good. */
 const DEAD_HANDLE_POLLS = 3;
@@ -137,6 +138,17 @@ export async function pollControlPlane(
   access: PoolAccess,
   firstPollSeconds: number,
 ): Promise<void> {
+  const queue = PollQueue.of(access);
+  const leave = queue.join(access);
+  await keepPolling(log, access, firstPollSeconds, queue).finally(leave);
+}
+
+async function keepPolling(
+  log: OperationLog,
+  access: PoolAccess,
+  firstPollSeconds: number,
+  queue: PollQueue,
+): Promise<void> {
   const { state, intent } = log;
   const { services, signal } = access;
   let failures = 0;
@@ -145,6 +157,8 @@ export async function pollControlPlane(
   if (firstPollSeconds > 0)
     await pause(services.clock, Math.min(firstPollSeconds, overtime.longestWait()), signal);
   while (state.controlPlane.state === 'running' && state.operation && !signal.aborted) {
+    await queue.untilWorthPolling(access, log.deadline).catch(() => undefined);
+    if (access.stopReason) return;
     overtime.beforePoll();
     let wait = services.settings().pollSeconds;
     let failure: PoolwatchError | undefined;
