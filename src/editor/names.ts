@@ -51,6 +51,7 @@ export const COMMANDS = [
   'export',
   'import',
   'cleanup',
+  'prune',
   'showLog',
 ] as const;
 

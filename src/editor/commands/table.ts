@@ -9,7 +9,7 @@ import { addCluster, copyReference, findClusters, linkContext, pin, unpin } from
 import { planUpgrade } from './cluster-upgrade';
 import { cancel, resume, showOperation, stopWatching } from './control';
 import { doctor } from './doctor';
-import { compare, exportEntry, filterHistory, importFiles, showTrend } from './history';
+import { compare, exportEntry, filterHistory, importFiles, prune, showTrend } from './history';
 import { create, deletePool, update, upgrade } from './pools';
 import { cleanup } from './runs';
 import { startSandbox, stopSandbox, trySandbox } from './sandbox';
@@ -24,7 +24,7 @@ const HANDLERS: Record<CommandName, (app: App, target: Target) => Promise<void> 
   ...{ addCluster, findClusters, pin, unpin, linkContext, copyReference, doctor },
   ...{ create, scale, autoscale, upgrade, update, addSize, removeSize, removeMachines, timeOperation },
   ...{ attach, startRecording, stopRecording, showPodWait },
-  ...{ showOperation, cancel, stopWatching, resume, filterHistory, showTrend, compare },
+  ...{ showOperation, cancel, stopWatching, resume, filterHistory, showTrend, compare, prune },
   planUpgrade,
   ...{ showStartup, showFleet, openDump },
   ...{ newScenario, runScenario, previewScenario, benchmarkCopy, cleanup },
