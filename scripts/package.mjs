@@ -26,6 +26,13 @@ try {
   const manifest = JSON.parse(await readFile(join(root, 'package.json'), 'utf8'));
   for (const field of ['files', 'bin', 'scripts', 'devDependencies']) delete manifest[field];
   await writeFile(join(stage, 'package.json'), JSON.stringify(manifest, null, 2));
+  // An extension's page takes pictures and links only from the web, so vsce points them at the manifest's repository.
+  // With none they would show as broken, and the page goes without them.
+  for (const page of manifest.repository ? [] : ['README.md', 'CHANGELOG.md']) {
+    const text = await readFile(join(stage, page), 'utf8');
+    const pictureless = text.replace(/^!\[.*\]\((?!https:).*\)\n/gm, '');
+    await writeFile(join(stage, page), pictureless.replace(/\[([^\]]*)\]\((?!https:)[^)]*\)/g, '$1'));
+  }
   if (values.built)
     await cp(resolve(root, process.env.POOLWATCH_DIST ?? 'dist'), join(stage, 'dist'), { recursive: true });
   else
@@ -42,7 +49,7 @@ try {
     packagePath,
     dependencies: false,
     allowMissingRepository: true,
-    rewriteRelativeLinks: false,
+    rewriteRelativeLinks: Boolean(manifest.repository),
   });
 } finally {
   await rm(stage, { recursive: true, force: true });

@@ -4,13 +4,13 @@ import { area, curveStepAfter } from 'd3-shape';
 import type { OperationRecord } from '../../src/core/measure/record';
 import { percent } from '../../src/present/axis';
 import { Caption, placed, Row, useAxis } from '../charts/chart';
-import { formatDuration } from '../../src/present/format';
+import { figureOf, formatDuration } from '../../src/present/format';
 import type { Now } from '../charts/stretches';
 import { thinned, type Count } from './thinning';
 
 function inWords({ readyOverTime, lowestReady, controlPlane, cloud }: OperationRecord): string {
   const [first, last] = [readyOverTime[0], readyOverTime.at(-1)];
-  const end = controlPlane.state === 'done' ? controlPlane.seconds : null;
+  const end = controlPlane.state === 'done' ? figureOf(controlPlane) : null;
   const atEnd = end === null ? undefined : readyOverTime.findLast(({ seconds }) => seconds <= end);
   return [
     `Ready nodes over time: ${first?.ready ?? 0} at the start`,
@@ -40,10 +40,11 @@ export function ReadyChart({ record, now }: { record: OperationRecord; now: Now 
     .filter((level) => level != null)
     .filter((level, index, all) => all.slice(0, index).every((other) => Math.abs(y(other) - y(level)) > 14));
   const ended = { done: 'finished', failed: 'failed', cancelled: 'stopped' }[controlPlane.state as string];
+  const end = figureOf(controlPlane);
   return (
     <Row class="ready-chart" description={inWords(record)}>
-      {ended && controlPlane.seconds !== null && (
-        <Caption from={controlPlane.seconds} to={controlPlane.seconds}>
+      {ended && end !== null && (
+        <Caption from={end} to={end}>
           {cloud} {ended}
         </Caption>
       )}

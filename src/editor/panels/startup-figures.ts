@@ -1,17 +1,10 @@
 import type { LookBack, NodeStart } from '../../core/observe/look-back/result';
+import { newestFirst } from '../../present/startup/node-order';
 import { startupView } from '../../present/startup/view';
 import type { NodePage, StartupFigures, StartupQuery } from './startup-contract';
 
 const NODES_A_PAGE = 10;
 const MOST_WAITS = 200;
-
-function newestFirst(nodes: NodeStart[]): NodeStart[] {
-  const dated = nodes.map((node) => ({
-    node,
-    at: Date.parse(node.milestones.registered ?? node.milestones.ready ?? '') || 0,
-  }));
-  return dated.sort((a, b) => b.at - a.at).map(({ node }) => node);
-}
 
 function nodePage(all: NodeStart[], pool: string | undefined, query: StartupQuery): NodePage {
   const search = query.search.trim().toLowerCase();
