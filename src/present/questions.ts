@@ -42,6 +42,8 @@ export function countPrompt(
 function describeChange(change: Change): string {
   switch (change.action) {
     case 'create': {
+      if (change.like && !change.sizes && change.count === undefined)
+        return `create like ${change.like}${change.version ? ` on ${change.version}` : ''}`;
       const groups = change.sizes ?? [{ count: change.count ?? 0, size: change.size ?? 'nodes' }];
       const nodes = groups.map(({ count, size }) => `${count} × ${size}`).join(' + ');
       return `create ${nodes}${change.like ? ` like ${change.like}` : ''}${change.version ? ` on ${change.version}` : ''}`;

@@ -1,5 +1,5 @@
 import { beforeEach, expect, it } from 'vitest';
-import { showStaging } from '../support/clusters';
+import { aks, showStaging } from '../support/clusters';
 import { eventually, SETTLED, verdictIn } from '../support/eventually';
 
 export function changes(rig) {
@@ -15,9 +15,15 @@ export function changes(rig) {
     await editor.choose('Like apps');
     await editor.answer(/How many nodes/, '1');
     await editor.choose('Node labels');
-    await editor.answer('Leave it empty for the default', 'team=web');
+    await editor.answer('Leave it empty', 'team=web');
+    await editor.choose('Taints');
+    await editor.type('Leave it empty', 'half-typed');
+    await editor.page.keyboard.press('Escape');
+    await editor.quickInput.getByText('team=web').waitFor();
+    await editor.quickInput.getByRole('button', { name: /^Back/ }).click();
+    await editor.answer(/How many nodes/, '1');
     await editor.choose('Create fresh…');
-    await editor.confirm('Create');
+    expect(await editor.confirm('Create')).toContain('Labels: team=web');
     await eventually(verdictIn(editor)).toMatch(SETTLED);
     expect(sandbox.control.nodes('staging', 'fresh').map(({ metadata }) => metadata.labels.team)).toEqual([
       'web',
@@ -90,7 +96,9 @@ export function changes(rig) {
     expect(entries).not.toContain('Create Pool…');
     await editor.page.keyboard.press('Escape');
     await editor.command('Poolwatch: Delete Pool…');
-    await editor.choose('locked');
+    await editor.quickInput.getByText('staging', { exact: true }).waitFor();
+    expect(await editor.quickInput.innerText()).not.toContain('locked');
+    await editor.answer('Choose a cluster', aks('locked'));
     await editor.notification('marked read-only').waitFor();
   });
 }

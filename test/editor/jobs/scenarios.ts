@@ -51,8 +51,8 @@ export function scenarios(rig) {
   it('writes a new scenario for a cluster from a template', async () => {
     const { editor } = rig;
     await editor.command('Poolwatch: New Scenario…');
-    await editor.choose('Lifecycle');
     await editor.choose('bench');
+    await editor.choose('Lifecycle');
     await editor.page.getByRole('tab', { name: /^lifecycle\.poolwatch\.yaml/ }).waitFor();
     await editor.editorText(aks('bench')).waitFor();
     await lens('Run').waitFor();
@@ -85,6 +85,7 @@ export function scenarios(rig) {
     await variants.nth(1).waitFor();
     const [first, second] = await variants.allInnerTexts();
     await editor.choose(second);
+    await editor.answer('The least change', '5%');
     await eventually(() => editor.panel().locator('h1').innerText()).toBe(
       `${first} against ${second.split(': ').at(-1)}`,
     );

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { stat, writeFile } from 'node:fs/promises';
 import manifest from '../../../package.json';
 
 /** As much of the `vscode` module as the commands and trees use, with a person in front of it. */
@@ -111,6 +112,8 @@ const { properties } = manifest.contributes.configuration;
 
 export const workspace = {
   isTrusted: true,
+  textDocuments: [],
+  fs: { stat: ({ path }) => stat(path), writeFile: ({ path }, bytes) => writeFile(path, bytes) },
   onDidChangeConfiguration: disposable,
   registerTextDocumentContentProvider: disposable,
   openTextDocument: async (uri) => ({ uri, getText: () => readFileSync(uri.path, 'utf8') }),

@@ -9,7 +9,7 @@ import { run } from '../../../src/editor/commands/table';
 import { sourceOf } from '../../../src/editor/panels/sources';
 import { linkKey } from '../../../src/editor/preferences';
 import { TreeSlot } from '../../../src/editor/tree-slot';
-import { person } from './fake-vscode';
+import { CancellationError, person } from './fake-vscode';
 
 // Each host does the same things in its own way. `said` is all that it has shown its user, errors included.
 
@@ -37,6 +37,7 @@ export function commandLine() {
     }
   }
   return {
+    poolwatch,
     said: () => said.replace(/\s+/g, ' '),
     link: (_cluster, context) => void flags.push('--context', context),
     scale: (cluster, pool, count) => poolwatch('scale', cluster, pool, '--count', count),
@@ -79,7 +80,9 @@ export function openWindow() {
   onTestFinished(() => app.suspend());
   async function command(name, target, ...answers) {
     person.answers = answers;
-    await run(app, name, target).catch((error) => person.shown.push(messageOf(error)));
+    await run(app, name, target).catch((error) => {
+      if (!(error instanceof CancellationError)) person.shown.push(messageOf(error));
+    });
   }
   return { app, opened, slots, command };
 }

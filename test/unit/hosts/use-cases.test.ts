@@ -2,6 +2,8 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
+// First, since it replaces the transport.
+import { startCloud } from './cloud';
 import { Engines } from '../../../src/app/engines';
 import { listOperations } from '../../../src/app/history';
 import { sandboxVariables } from '../../../src/app/providers';
@@ -17,20 +19,7 @@ import { startSandbox } from '../../../src/sandbox/index';
 import { person } from './fake-vscode';
 import { commandLine, editor, openWindow, until } from './hosts';
 
-const trusted = vi.hoisted(() => ({ ca: '' }));
-
 vi.mock('vscode', () => import('./fake-vscode'));
-// Node reads NODE_EXTRA_CA_CERTS only as it starts.
-vi.mock('../../../src/network/node-transport', async (original) => {
-  const real = await original();
-  return {
-    ...real,
-    createTransport(host) {
-      const send = real.createTransport(host);
-      return (request) => send({ ...request, tls: request.tls ?? { ca: trusted.ca } });
-    },
-  };
-});
 
 const SHOP = `aks:${SUBSCRIPTION}/rg/shop`;
 const pools = [{ name: 'web', count: 3 }];
@@ -52,22 +41,9 @@ const user = {
 
 let folder, cloud, other;
 
-/** To the hosts, this sandbox is a real cloud behind a private endpoint. */
 beforeEach(async () => {
-  folder = mkdtempSync(join(tmpdir(), 'poolwatch-hosts-'));
-  cloud = await startSandbox(OPTIONS);
-  trusted.ca = cloud.caPem;
-  const home = { HOME: folder, USERPROFILE: folder, PATH: folder, POOLWATCH_HOME: folder };
-  const env = { ...sandboxVariables(cloud), ...home, KUBECONFIG: write('kubeconfig', cloud.kubeconfig) };
-  for (const [name, value] of Object.entries({ ...env, POOLWATCH_POLL: '20ms' })) vi.stubEnv(name, value);
-  Object.assign(person, { settings: {}, answers: [], declines: [], shown: [] });
+  ({ folder, cloud } = await startCloud(OPTIONS));
   other = anotherProcess();
-  // Registered first, so it runs after each window has closed.
-  onTestFinished(async () => {
-    await cloud.stop();
-    vi.unstubAllEnvs();
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-  });
 });
 
 function write(name, text) {
