@@ -1,5 +1,4 @@
-import { hasKind } from '../core/errors';
-import { refusalOf } from '../core/pools/finding';
+import { refuseIfBlocked } from '../core/pools/finding';
 import { resolveVersion } from '../core/pools/versions';
 import { TEMPLATES, type Template, type TemplateValues } from '../core/scenario/templates';
 import { scenarioFrom } from '../formats/scenario-file';
@@ -10,6 +9,8 @@ import type { TimingOptions } from './user';
 
 /** The most pools that any cloud's cluster is expected to hold. */
 const MOST_POOLS = 100;
+/** The findings that fewer pools mend. */
+const SHORTAGES = ['QuotaShort', 'AddressesShort'];
 
 /** The templates that the cluster has the versions or the sizes for. Throws where no pool can be created. */
 export async function templatesFor(atHand: ClusterAtHand, signal: AbortSignal): Promise<Template[]> {
@@ -39,15 +40,10 @@ export async function scenarioText(
   options: TimingOptions & { signal: AbortSignal },
 ): Promise<string> {
   const values = valuesFor(atHand);
-  const room = Math.max(1, MOST_POOLS - atHand.context.pools.length);
-  for (let pools = Math.min(template.pools ?? 1, room); ; pools = Math.floor(pools / 2)) {
-    const text = template.text({ ...values, pools });
-    try {
-      const refusal = refusalOf(await runsOf(atHand.engine).plan(scenarioFrom(text, template.id), options));
-      if (refusal) throw refusal;
-      return text;
-    } catch (error) {
-      if (pools === 1 || !hasKind(error, 'invalid')) throw error;
-    }
-  }
+  const wanted = Math.max(1, Math.min(template.pools ?? 1, MOST_POOLS - atHand.context.pools.length));
+  const scenario = scenarioFrom(template.text({ ...values, pools: wanted }), template.id);
+  const { room = wanted, findings, ...plan } = await runsOf(atHand.engine).plan(scenario, options);
+  const lasting = findings.filter(({ code }) => room === 0 || !SHORTAGES.includes(code));
+  refuseIfBlocked({ ...plan, findings: lasting });
+  return template.text({ ...values, pools: Math.max(1, Math.min(wanted, room)) });
 }

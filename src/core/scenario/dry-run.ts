@@ -26,6 +26,8 @@ export class DryRun {
   /** All that each of its creates asks for. */
   readonly settings: (object | undefined)[] = [];
   readonly peak: Peak = { pools: 0, nodes: 0, vcpus: 0 };
+  /** How many of its pools the quota and the subnets have room for. */
+  room = Infinity;
   private pool: {
     create: ChangeOf<'create'>;
     counts: Counts;
@@ -124,13 +126,19 @@ export class DryRun {
     if (!this.pool) return;
     const { demands, most } = this.pool;
     const { pools, concurrency } = this.variantPlan;
-    // An upgrade usually needs a surge node, though not all need theirs at once.
-    const surge = countTasks(this.variantPlan, 'upgrade') > 0 ? Math.min(pools, concurrency) : 0;
-    const all = demands.map((demand) => {
-      const fewest = pools * (demands.length === 1 ? most : demand.fewest);
-      return { ...demand, fewest, most: fewest + surge };
-    });
-    this.note(shortages(all, 'Or lower "pools" or the count.'));
+    const upgrades = countTasks(this.variantPlan, 'upgrade') > 0;
+    const shortagesOf = (count: number) => {
+      // An upgrade usually needs a surge node, though not all need theirs at once.
+      const surge = upgrades ? Math.min(count, concurrency) : 0;
+      const all = demands.map((demand) => {
+        const fewest = count * (demands.length === 1 ? most : demand.fewest);
+        return { ...demand, fewest, most: fewest + surge };
+      });
+      return shortages(all, 'Or lower "pools" or the count.');
+    };
+    this.note(shortagesOf(pools));
+    this.room = Math.min(this.room, pools);
+    while (this.room > 0 && shortagesOf(this.room).length > 0) this.room--;
   }
 
   /** A pool that could not be drained could not be deleted. The cluster's largest stands in for the run's. */

@@ -33,6 +33,8 @@ export interface Peak {
 
 /** A scenario that has been checked and can be confirmed. Making one changes nothing. */
 export interface RunPlan extends RunSpec {
+  /** How many of a variant's pools the quota and the subnets have room for. */
+  room?: number;
   sandbox: boolean;
   operations: number;
   peak: Peak;

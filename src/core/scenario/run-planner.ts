@@ -103,6 +103,7 @@ async function planNamed(
     ...spec,
     findings: [...new Map([...blockersOf(found), ...found].map((one) => [one.message, one])).values()],
     forced: false,
+    room: Math.min(...rehearsed.map(({ dryRun }) => dryRun.room)),
     sandbox: services.sandbox !== null,
     operations: plannedOperations(spec),
     peak: {

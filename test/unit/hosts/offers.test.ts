@@ -4,6 +4,7 @@ import { beforeEach, describe, expect, it, vi } from 'vitest';
 // First, since it replaces the transport.
 import { startCloud } from './cloud';
 import { pastPools } from '../../../src/app/history';
+import { TEMPLATES } from '../../../src/core/scenario/templates';
 import { titleOf } from '../../../src/present/title';
 import { SUBSCRIPTION } from '../../../src/sandbox/azure/seeds';
 import { BACK, ENTER, ESCAPE, person } from './fake-vscode';
@@ -22,6 +23,7 @@ const slow = { delays: { provision: [1e6, 1e6] } };
 const CLUSTERS = [
   {
     ...{ cloud: 'aks', group: 'rg', name: 'shop' },
+    quotas: { standardDSv5Family: 192 },
     pools: [
       { name: 'web', count: 3, version: '1.32.9', ...marks },
       { name: 'mixed', sizes },
@@ -196,20 +198,20 @@ describe('Benchmark a Copy', () => {
 });
 
 describe('New Scenario', () => {
-  it.each(['shop', 'games', 'media'])('writes for %s only files that pass a dry run', async (name) => {
-    const cluster = refOf(name);
-    await command('newScenario', { cluster });
-    const templates = labelsOf(asked('Choose a template'));
-    expect(templates).toHaveLength(5);
+  const cases = ['shop', 'games', 'media'].flatMap((name) => TEMPLATES.map(({ label }) => [name, label]));
+  it.each(cases)('writes for %s a file of "%s" that passes its dry run', async (name, template) => {
+    const file = join(folder, 'new.poolwatch.yaml');
+    await command('newScenario', { cluster: refOf(name) }, template, file);
+    expect(person.shown).toEqual([]);
     const cli = commandLine();
-    for (const template of templates) {
-      const file = join(folder, `${template}.poolwatch.yaml`);
-      await command('newScenario', { cluster }, template, file);
-      expect(person.shown).toEqual([]);
-      const preview = await cli.poolwatch('run', file, '--dry-run');
-      expect(preview, cli.said()).toMatchObject({ dryRun: true });
-      expect(preview).not.toHaveProperty('error');
-    }
+    const preview = await cli.poolwatch('run', file, '--dry-run');
+    expect(preview, cli.said()).toMatchObject({ dryRun: true });
+    expect(preview.findings.filter(({ code }) => code !== 'NotChecked')).toEqual([]);
+    if (name !== 'shop' || template !== '100 pools') return;
+    // It has as many as the quota has room for.
+    writeFileSync(file, readFileSync(file, 'utf8').replace(/pools: \d+/, `pools: ${preview.peak.pools + 1}`));
+    const { findings } = await cli.poolwatch('run', file, '--dry-run');
+    expect(findings.map(({ code }) => code)).toContain('QuotaShort');
   });
 
   it.each([
