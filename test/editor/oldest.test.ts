@@ -32,10 +32,9 @@ describeWith(
 
     it('goes from the welcome view to a verdict', async () => {
       await editor.showViews();
-      await editor.page.getByText('The sandbox is simulated').waitFor();
+      await editor.page.getByText('It found no cluster of yours').waitFor();
       await editor.page.getByRole('button', { name: 'Try the Sandbox' }).first().click();
       await eventually(verdictIn(editor)).toMatch(/^The nodes finished last/);
-      await editor.expand('shop-prod');
       await editor.row('web', '8/8 Ready').waitFor();
     });
   },

@@ -21,7 +21,7 @@ for (const component of ['editor', 'editor-oldest']) {
     const problem = (text) => editor.page.getByRole('treeitem').filter({ hasText: text }).first();
 
     async function untilBothAreRefused() {
-      for (const cloud of ['AKS', 'GKE'])
+      for (const cloud of ['Azure', 'Google Cloud'])
         await problem(new RegExp(`${cloud}: The proxy.* wants a user name and password`)).waitFor();
     }
 

@@ -9,6 +9,8 @@ import { memberRows } from './member-rows';
 import {
   countsOf,
   hasSeveralSizes,
+  healthWords,
+  isFine,
   leftBehind,
   templateLines,
   unusual,
@@ -30,9 +32,13 @@ function badgeOf({ activity }: Pool, overview: PoolOverview): vscode.ThemeIcon {
   const { health, ready, desired } = overview;
   if (health.status === 'False' || activity === 'failed') return iconOf('error', 'list.errorForeground');
   if (activity === 'changing') return iconOf('sync~spin', 'charts.blue');
-  if ((ready !== null && desired !== null && ready < desired) || leftBehind(overview).length > 0)
+  if (
+    (ready !== null && desired !== null && ready < desired) ||
+    leftBehind(overview).length > 0 ||
+    health.waitingFor !== undefined
+  )
     return iconOf('warning', 'list.warningForeground');
-  return health.status === 'True' ? iconOf('pass', 'testing.iconPassed') : iconOf('server');
+  return isFine(health) ? iconOf('pass', 'testing.iconPassed') : iconOf('server');
 }
 
 function templateBlock(template: NodeTemplate | null): Block {
@@ -73,13 +79,7 @@ async function poolTooltip(source: PoolSource): Promise<vscode.MarkdownString> {
         Kubernetes: pool.version,
         Image: pool.image,
         State: dotted(unusual(pool.state), pool.stateMessage),
-        'New nodes':
-          health.status !== 'Unknown'
-            ? dotted(
-                health.status === 'True' ? 'register' : 'fail to register',
-                health.message ?? health.reason,
-              )
-            : null,
+        Health: dotted(healthWords(health), health.message ?? health.reason),
       },
     },
     { heading: 'What to check', lines: healthChecks },
@@ -129,7 +129,7 @@ export function poolRow(of: PoolSource): Row {
       description: dotted(
         countsOf(overview),
         ...leftBehind(overview),
-        overview.health.status === 'False' && 'unhealthy',
+        !isFine(overview.health) && healthWords(overview.health),
         unusual(pool.state),
         overview.machinesProblem !== null && 'machines unknown',
         boundsOf(pool.autoscale),
