@@ -1,9 +1,7 @@
 import * as vscode from 'vscode';
 import { messageOf, PoolwatchError } from '../app/errors';
 import { notify } from './notify';
-
-/** The code of a failure that signing in to the editor's Microsoft account would mend. */
-export const SIGN_IN_REQUIRED = 'SignInRequired';
+import { offersFor } from './remedy';
 
 /** The one error boundary. Backing out is silent, an expected failure is its sentence, and a defect points to the log. */
 export async function guarded<T>(
@@ -16,7 +14,7 @@ export async function guarded<T>(
     if (error instanceof vscode.CancellationError) return undefined;
     if (error instanceof PoolwatchError) {
       log.warn(`${error.code}: ${error.message}`);
-      notify('Error', error.message, error.code === SIGN_IN_REQUIRED ? { 'Sign In': ['signIn'] } : {});
+      notify('Error', error.message, offersFor(error));
     } else {
       log.error(error instanceof Error ? (error.stack ?? error.message) : String(error));
       notify('Error', `Poolwatch failed unexpectedly: ${messageOf(error)}`, { 'Show Log': ['showLog'] });

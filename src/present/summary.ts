@@ -12,9 +12,10 @@ export function bottleneckSentence({ bottlenecks }: Pick<GroupSummary, 'bottlene
   if (judged === 0) return null;
   if (close === judged) return `Which clock stopped last was too close to call in ${close} of ${judged}.`;
   const rest = close > 0 ? `; ${close} too close to call` : '';
+  const also = (who: string, count: number) => (count > 0 ? `, ${who} in ${count}` : '');
   return nodes >= controlPlane
-    ? `The nodes finished last in ${nodes} of ${judged}, the control plane in ${controlPlane}${rest}.`
-    : `The control plane finished last in ${controlPlane} of ${judged}, the nodes in ${nodes}${rest}.`;
+    ? `The nodes finished last in ${nodes} of ${judged}${also('the control plane', controlPlane)}${rest}.`
+    : `The control plane finished last in ${controlPlane} of ${judged}${also('the nodes', nodes)}${rest}.`;
 }
 
 /** "Left out as known only roughly: 2 times of the nodes (2.3 to 18.1 s)." */

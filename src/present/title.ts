@@ -31,6 +31,8 @@ export function titleOf({
       return `Remove ${request.size} from ${request.pool}`;
     case 'autoscale': {
       const moved = from !== null && to !== null && from !== to ? `,${counts}` : '';
+      if (request.bounds && request.limits)
+        return `Limit ${request.pool} to between ${request.bounds.min} and ${request.bounds.max} nodes${moved}`;
       return request.bounds
         ? `Autoscale ${request.pool} between ${request.bounds.min} and ${request.bounds.max}${moved}`
         : `Stop autoscaling ${request.pool}${moved}`;

@@ -1,6 +1,7 @@
 import type { FleetRow } from '../../src/app/fleet';
 import { percent } from '../../src/present/axis';
 import { shortName } from '../../src/present/format';
+import { phaseLabel } from '../../src/present/phases';
 import { changeWords, clearChange } from '../../src/present/startup/fleet';
 import { wholeTime } from '../../src/present/startup/sentences';
 import { typicalBar } from '../../src/present/startup/view';
@@ -34,9 +35,16 @@ function Change({ row }: { row: FleetRow }) {
   );
 }
 
-function PoolRow({ row, longest }: { row: FleetRow; longest: number }) {
+function spanOf({ phases }: FleetRow): string | null {
+  const [first, last] = [phases[0], phases.at(-1)];
+  return first && last ? phaseLabel({ from: first.from, to: last.to }) : null;
+}
+
+/** Where the pools' totals cover `unlike` spans, each says its own. */
+function PoolRow({ row, longest, unlike }: { row: FleetRow; longest: number; unlike: boolean }) {
   const { pool, of, live, nodes, phases, seconds } = row;
   const bar = typicalBar(pool, phases);
+  const span = phases[0]?.from === 'registered' ? 'once registered' : unlike && spanOf(row);
   const about = [
     of.sandbox && 'sandbox',
     !live && (of.folder === undefined ? 'recorded' : `recorded in ${of.folder}`),
@@ -70,7 +78,7 @@ function PoolRow({ row, longest }: { row: FleetRow; longest: number }) {
       </td>
       <td class="figure">
         {seconds === null ? '—' : wholeTime(seconds)}
-        {phases[0]?.from === 'registered' && <small class="muted">once registered</small>}
+        {span && <small class="muted">{span}</small>}
       </td>
       <td class="figure">
         <Change row={row} />
@@ -82,11 +90,12 @@ function PoolRow({ row, longest }: { row: FleetRow; longest: number }) {
 export function Ranking({ rows, period }: { rows: FleetRow[]; period: string }) {
   const { shown, toggle } = useCapped('Pools', rows, FIRST_ROWS);
   const longest = Math.max(1, ...rows.map(({ seconds }) => seconds ?? 0));
+  const unlike = new Set(rows.flatMap((row) => spanOf(row) ?? [])).size > 1;
   return (
     <Section title="Pools" aside={`The last ${period}, against the ${period} before`}>
       <Table label="Ranking" columns={COLUMNS}>
         {shown.map((row) => (
-          <PoolRow key={JSON.stringify([row.of, row.pool])} row={row} longest={longest} />
+          <PoolRow key={JSON.stringify([row.of, row.pool])} row={row} longest={longest} unlike={unlike} />
         ))}
       </Table>
       <Legend

@@ -7,6 +7,8 @@ import { Button, CopyButton, IconButton, Link, opens, runs } from '../parts/cont
 import { OUTCOMES, Status } from '../parts/icon';
 import { Header, Verdict } from '../parts/layout';
 import { CLOCKS, shortName } from '../../src/present/format';
+import { cloudAtWork } from '../../src/present/clocks';
+import { isCancellable } from '../../src/present/questions';
 import { progressText } from '../../src/present/statuses';
 import { titleOf } from '../../src/present/title';
 import { Clock } from './clock';
@@ -40,13 +42,14 @@ function Actions({ operation, folder }: Pick<TimingProps, 'operation' | 'folder'
   const { cluster, pool, sandbox, outcome } = record;
   const running = outcome === 'running';
   const sent = record.phase === 'timing';
-  const cloudAtWork = (record.steps?.at(-1) ?? record).controlPlane.state === 'running';
   return (
     <>
-      {running && record.origin === 'poolwatch' && (cloudAtWork || (mine && record.phase === 'pausing')) && (
+      {isCancellable(operation) && (
         <Button
           onClick={runs('cancel')}
-          title={sent ? `Ask ${record.cloud} to stop the operation` : 'Send nothing more'}
+          title={
+            operation.cancels === 'cloud' ? `Ask ${record.cloud} to stop the operation` : 'Send nothing more'
+          }
         >
           Cancel…
         </Button>
@@ -54,7 +57,7 @@ function Actions({ operation, folder }: Pick<TimingProps, 'operation' | 'folder'
       {running && mine && (sent || record.phase === 'pausing' || record.origin !== 'poolwatch') && (
         <Button
           onClick={runs('stopWatching')}
-          title={`Only the timing stops.${cloudAtWork ? ` The operation keeps running in ${record.cloud}.` : ''}`}
+          title={`Only the timing stops.${cloudAtWork(record) ? ` The operation keeps running in ${record.cloud}.` : ''}`}
         >
           Stop Watching
         </Button>

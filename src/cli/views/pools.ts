@@ -104,7 +104,11 @@ function drawMachines(machines: Machine[], width: number): Line[] {
   return table(
     [
       { title: 'Machine', cell: ({ name }) => name },
-      { title: 'Condition', cell: (machine) => toned(toneOf(machine), machine.condition) },
+      {
+        title: 'Condition',
+        cell: (machine) =>
+          machine.condition === 'unknown' ? null : toned(toneOf(machine), machine.condition),
+      },
       { title: 'Cloud says', cell: otherStatuses, optional: true },
       { title: 'Size', cell: ({ size }) => size, optional: true },
     ],

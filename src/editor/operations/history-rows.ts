@@ -1,5 +1,6 @@
 import type { RunListing } from '../../core/scenario/run-view';
 import type { OperationRecord } from '../../core/measure/record';
+import type { OperationView } from '../../core/operation/view';
 import { verdictOf } from '../../present/verdict';
 import { contextValueOf, qualified } from '../names';
 import type { Target } from '../target';
@@ -11,8 +12,9 @@ import { clockText } from '../../present/clocks';
 import { checksOf, stragglerOf } from '../../present/delays';
 import { originFacts } from '../../present/facts';
 import { progressText } from '../../present/statuses';
+import { isCancellable } from '../../present/questions';
 import { isLive } from '../../present/run';
-import { causesOf, dateText, isCancellable, STATUS_ICONS, summaryOf } from './wording';
+import { causesOf, dateText, STATUS_ICONS, summaryOf } from './wording';
 
 const opening = (target: Target) => ({
   title: 'Show',
@@ -20,7 +22,10 @@ const opening = (target: Target) => ({
   arguments: [target],
 });
 
-export function operationRow(record: OperationRecord, { mine = false, resumable = false }): Row {
+export function operationRow(
+  record: OperationRecord,
+  { mine = false, resumable = false, cancels }: Partial<OperationView>,
+): Row {
   const { id, outcome, steps } = record;
   const target = { id };
   const running = outcome === 'running';
@@ -36,7 +41,7 @@ export function operationRow(record: OperationRecord, { mine = false, resumable 
       contextValue: contextValueOf([
         'operation',
         record.pool !== null && 'trend',
-        isCancellable(record) && 'cancel',
+        isCancellable({ record, cancels }) && 'cancel',
         running && mine && 'stop',
         resumable && 'resume',
       ]),

@@ -10,10 +10,11 @@ import { remainingText } from '../../present/remaining';
 import { isLive } from '../../present/run';
 import { progressOf } from './wording';
 
-function stopwatch({ elapsed, at }: Current): string | null {
+function stopwatch({ elapsed, at, record }: Current): string | null {
   if (elapsed === null) return null;
   const seconds = Math.floor(elapsed + (performance.now() - at) / 1000);
-  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`;
+  const atLeast = record.zero === 'unknown' ? 'at least ' : '';
+  return `${atLeast}${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`;
 }
 
 function timeLeft({ outlook, at }: Current): string | null {

@@ -24,12 +24,6 @@ export function causesOf({ controlPlane, nodes }: OperationRecord): string[] {
   });
 }
 
-/** Of someone else's change, or once the cloud has ended its part, only the watching can be stopped. */
-export function isCancellable({ origin, outcome, controlPlane }: OperationRecord): boolean {
-  const working = controlPlane.state === 'running' || controlPlane.state === 'timed-out';
-  return origin === 'poolwatch' && outcome === 'running' && working;
-}
-
 export function progressOf(record: OperationRecord): string {
   const { phase, cloud, steps, plannedSteps } = record;
   if (phase === 'waiting') return `waiting for ${cloud} to accept it`;
