@@ -1,16 +1,17 @@
 import type { ClockName } from '../core/analysis/groups';
-import { isRough } from '../core/analysis/precision';
+import { isGuess, isRough } from '../core/analysis/precision';
 import type { ClockReading, OperationRecord } from '../core/measure/record';
-import { formatBounds, formatDuration, formatRange, formatTime } from '../core/time/duration';
+import { formatBounds, formatDuration, formatRange, formatTime, formatUpperBound } from '../core/time/duration';
 import { goalWord } from './title';
 
 export const CLOCK_LABELS: Record<ClockName, string> = { controlPlane: 'Control plane', nodes: 'Nodes' };
 
-/** "13.3 s", or for a rough time "2.3 to 18.1 s" or "at least 2.3 s". Null if the clock has no time. */
+/** "13.3 s", or for a rough time "2.3 to 18.1 s", "at least 2.3 s" or "at most 18.1 s". Null with no time. */
 export function timeText(reading: ClockReading): string | null {
   const { seconds, low, high } = reading;
   if (seconds === null) return null;
   if (!isRough(reading)) return formatTime(seconds);
+  if (low === 0 && high !== null && isGuess(reading)) return `at most ${formatUpperBound(high)}`;
   return low === null && high === null ? `about ${formatTime(seconds)}` : formatRange(low ?? 0, high);
 }
 

@@ -57,8 +57,9 @@ function endFact(record: OperationRecord): [string, string | null] {
 export function circumstancesOf(record: OperationRecord): Fact[] {
   const { queuedSeconds, waitedSeconds, throttledSeconds, acceptedSeconds } = record;
   const throttled = throttledSeconds > 0 ? `, ${formatDuration(throttledSeconds)} of it throttled` : '';
+  const noticed = record.zero === 'first-sign' || record.zero === 'unknown';
   return known([
-    [record.zero === 'unknown' ? 'Started by (UTC)' : 'Started (UTC)', record.startedAt],
+    [noticed ? 'First sign (UTC)' : 'Started (UTC)', record.startedAt],
     endFact(record),
     ...originFacts(record),
     ['Queued', queuedSeconds >= 1 ? `${formatDuration(queuedSeconds)}; on neither clock` : null],

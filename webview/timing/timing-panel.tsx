@@ -8,7 +8,6 @@ import { OUTCOMES, Status } from '../parts/icon';
 import { Header, Verdict } from '../parts/layout';
 import { CLOCKS, shortName } from '../../src/present/format';
 import { cloudAtWork } from '../../src/present/clocks';
-import { isCancellable } from '../../src/present/questions';
 import { progressText } from '../../src/present/statuses';
 import { titleOf } from '../../src/present/title';
 import { Clock } from './clock';
@@ -44,7 +43,7 @@ function Actions({ operation, folder }: Pick<TimingProps, 'operation' | 'folder'
   const sent = record.phase === 'timing';
   return (
     <>
-      {isCancellable(operation) && (
+      {operation.cancels && (
         <Button
           onClick={runs('cancel')}
           title={

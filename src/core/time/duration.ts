@@ -71,6 +71,10 @@ export function formatRange(low: number, high: number | null): string {
   return `${roundUp(high) < 120 ? from.replace(' s', '') : from} to ${spell(roundUp(high))}`;
 }
 
+export function formatUpperBound(high: number): string {
+  return spell(roundUp(high));
+}
+
 /** "62.00–62.08 s", rounded outward. */
 export function formatBounds(low: number, high: number): string {
   const down = Math.floor(low * 100 + 1e-6) / 100;

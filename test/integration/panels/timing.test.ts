@@ -160,7 +160,7 @@ describePanel('the timing panel', (open) => {
       (await section(page, 'Each node').getByRole('listitem').all()).map(textOf),
     );
     expect(rows).toEqual([
-      `${nodeName(4)} Registered Waits for the Ready condition (KubeletNotReady) Pod not Ready: kube-system/azure-cns-x7k2p (ImagePullBackOff) NetworkNotReady: cni plugin not initialized`,
+      `${nodeName(4)} Registered Was still waiting for the Ready condition (KubeletNotReady) Pod not Ready: kube-system/azure-cns-x7k2p (ImagePullBackOff) NetworkNotReady: cni plugin not initialized`,
       `${nodeName(5)} No node The machine exists, but has not registered`,
       '1 more node Awaited',
       `${nodeName(3)} 74.0 s`,

@@ -158,7 +158,7 @@ describe('what an outage hid', () => {
     );
     for (const form of [text(drawn(record, 100)), ...exports]) expect(form).not.toMatch(/\b304\b|5 min 4/);
     expect(toOpenMetrics(results)).toMatch(/duration_high_seconds{.*"nodes"} 608$/m);
-    expect(text(drawn(record, 100))).toMatch(/0\.0 s to 10 min 8 s +╌+/);
+    expect(text(drawn(record, 100))).toMatch(/at most 10 min 8 s +╌+/);
     expect(clockFace(endedView(record), 'nodes')).toMatchObject({ qualifier: 'at most', seconds: 608 });
   });
 
