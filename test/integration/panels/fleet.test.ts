@@ -63,7 +63,7 @@ describePanel("a recorder's history", (open) => {
     const { page } = await open(engine(), { view: 'startup', ...PROD }, { host });
     await nodeNames(page).toEqual(['gone']);
     answer(401);
-    await said(page.getByRole('alert').first()).toMatch(/recorded history alone.*Sign in again/);
+    await said(page.getByRole('alert').first()).toMatch(/recorded history alone.*Kubernetes rejected/);
     await nodeNames(page).toEqual(['gone']);
 
     const foreign = await open(

@@ -7,7 +7,8 @@ export const secondsOf = (event) => event.at.mono - at(0).mono;
 /** As much of an engine as reading a journal takes. `now` gives the seconds since the stories' zero. */
 export function readerOf(journal, now) {
   const services = { journal, clock: { now: () => at(now()) }, sandbox: null, log: console.error };
-  return { services, operations: new Operations(services) };
+  const cancelling = { provider: async () => ({ cancel: () => {} }), readOnly: () => null };
+  return { services, operations: new Operations({ ...services, ...cancelling }) };
 }
 
 /** Writes a story's events to a journal, as far as each call of `until` says. */
