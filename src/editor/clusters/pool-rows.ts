@@ -129,7 +129,9 @@ export function poolRow(of: PoolSource): Row {
       description: dotted(
         countsOf(overview),
         ...leftBehind(overview),
-        !isFine(overview.health) && healthWords(overview.health),
+        overview.health.status === 'False'
+          ? 'unhealthy'
+          : !isFine(overview.health) && healthWords(overview.health),
         unusual(pool.state),
         overview.machinesProblem !== null && 'machines unknown',
         boundsOf(pool.autoscale),
