@@ -159,7 +159,7 @@ export class Fleet {
 
   private async take(member: Member, facts: ClusterFacts, stored: Stored): Promise<void> {
     const [engine] = this.engines;
-    const { nodes } = startupOf(engine, facts, { readyWhen: this.options.readyWhen });
+    const { nodes } = await startupOf(engine, facts, { readyWhen: this.options.readyWhen });
     const histories = await historiesOf(engine, stored, member.name);
     member.pools = new Map(
       [...groupBy(nodes, ({ pool }) => pool)].map(([pool, own]) => [pool, own.map(timesOf)]),

@@ -19,7 +19,7 @@ async function readLookBack(engine: Engine, { cluster, kube }: Plan, called?: Ab
   try {
     // Pods and events are most of a look-back's cost, and tell least of how long a start took.
     const only = ['leases', 'claims', 'machines'] as const;
-    return startupOf(engine, await readCluster(engine, cluster.ref, { kube, signal, only }), {});
+    return await startupOf(engine, await readCluster(engine, cluster.ref, { kube, signal, only }), {});
   } catch (error) {
     if (called?.aborted || !(limit.aborted || error instanceof PoolwatchError)) throw error;
     return null;

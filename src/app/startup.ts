@@ -1,11 +1,13 @@
 import { realpath } from 'node:fs/promises';
 import { extname } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { invalid } from '../core/errors';
 import type { KubeChoice } from '../core/measure/events';
 import type { ClusterFacts } from '../core/observe/look-back/facts';
 import { lookBack } from '../core/observe/look-back/look-back';
 import type { LookBack } from '../core/observe/look-back/result';
 import { readinessRules } from '../core/pools/readiness';
+import { allAtOnce, takeSteps, type Steps } from '../core/steps';
 import { startupHeadline } from '../present/startup/sentences';
 import { startupView } from '../present/startup/view';
 import { LABELLING } from '../providers/pool-labels';
@@ -36,12 +38,18 @@ export interface StartupRequest extends StartupFilter {
   onPartial?: (figures: () => Startup) => void;
 }
 
-/** The look-back for a filter. Facts that were read once serve any narrower one. */
-export function startupOf({ services }: Engine, facts: ClusterFacts, filter: StartupFilter): Startup {
+function* lookBackAt({ services }: Engine, facts: ClusterFacts, filter: StartupFilter): Steps<Startup> {
   const { pool, since, until, readyWhen = [] } = filter;
   const rules = readinessRules(readyWhen, services.settings().startupTaints);
-  const result = lookBack(facts, { labelling: LABELLING, rules, pool, since, until });
+  // A copy, since the facts may fill in between two steps.
+  const soFar = { ...facts, missing: [...facts.missing], warnings: [...facts.warnings] };
+  const result = yield* lookBack(soFar, { labelling: LABELLING, rules, pool, since, until });
   return { summary: startupHeadline(result), ...result };
+}
+
+/** The look-back for a filter, which stalls no clock and no editor. Facts that were read once serve any narrower one. */
+export function startupOf(engine: Engine, facts: ClusterFacts, filter: StartupFilter): Promise<Startup> {
+  return takeSteps(lookBackAt(engine, facts, filter), nextTurn);
 }
 
 /** Reads, and changes nothing. */
@@ -64,7 +72,7 @@ export async function readStartupFacts(engine: Engine, request: StartupRequest):
   return readCluster(engine, ref, {
     kube,
     signal,
-    onPartial: (facts) => onPartial?.(() => startupOf(engine, facts, request)),
+    onPartial: (facts) => onPartial?.(() => allAtOnce(lookBackAt(engine, facts, request))),
   });
 }
 

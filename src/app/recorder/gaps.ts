@@ -205,7 +205,7 @@ export class GapFiller {
     const only = ['leases', 'claims', 'events', 'pods', 'machines'] as const;
     const facts = await readCluster(this.engine, this.ref, { kube, signal, only });
     const offset = serverOffset(facts.clock) ?? 0;
-    const { nodes } = startupOf(this.engine, facts, { readyWhen });
+    const { nodes } = await startupOf(this.engine, facts, { readyWhen });
     const starts = new Map(nodes.map(({ name, milestones }) => [name, milestones]));
     const found = new Map<string, FoundStart>();
     for (const member of members) {

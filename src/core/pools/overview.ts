@@ -70,16 +70,17 @@ export interface PoolDetails {
   templates: Map<string, NodeTemplate>;
 }
 
+function isOfSize(node: ClusterNode, pool: Pool, size: string | undefined): boolean {
+  return size === undefined || !hasSeveralSizes(pool) || sameName(sizeOfNode(node), size);
+}
+
 export function nodesOfPool(
   provider: Provider,
   pool: Pool,
   nodes: readonly ClusterNode[],
   size?: string,
 ): ClusterNode[] {
-  const anySize = size === undefined || !hasSeveralSizes(pool);
-  return nodes.filter(
-    (node) => provider.owns(pool.cluster, pool.name, node) && (anySize || sameName(sizeOfNode(node), size)),
-  );
+  return nodes.filter((node) => provider.owns(pool.cluster, pool.name, node) && isOfSize(node, pool, size));
 }
 
 /** Of a pool's nodes. Not every node names its image, so that counts only where one does or the pool has failed. */
@@ -176,9 +177,8 @@ export function overviewOf(
     overdue.map(({ name }) => name),
   );
   const rules = rulesForPool({ ...DEFAULT_READINESS, startupTaints }, pool);
-  const readyOf = (size?: string) =>
-    nodes &&
-    nodesOfPool(provider, pool, nodes, size).filter((node) => waitingFor(node, rules) === null).length;
+  const usable = own.filter((node) => waitingFor(node, rules) === null);
+  const readyOf = (size?: string) => nodes && usable.filter((node) => isOfSize(node, pool, size)).length;
   const {
     name,
     cluster,
@@ -201,9 +201,9 @@ export function overviewOf(
     ready: readyOf(),
     outdated: nodes && outdatedNodes(provider, pool, own).length,
     cordoned: nodes && own.filter(({ cordoned, ready }) => cordoned && (ready || !pool.deallocates)).length,
-    nodeVersions: [
-      ...new Set(own.flatMap(({ kubeletVersion }) => kubeletVersion?.replace(/^v/, '') ?? [])),
-    ].sort(compareVersions),
+    nodeVersions: [...new Set(own.map(({ kubeletVersion }) => kubeletVersion))]
+      .flatMap((one) => one?.replace(/^v/, '') ?? [])
+      .sort(compareVersions),
     autoscale,
     ...(pool.limits ? { limits: pool.limits } : {}),
     groups: pool.groups.map((group) => ({

@@ -63,7 +63,7 @@ export function waitingFor(node: ClusterNode, rules: ReadinessRules): string | n
   if (!node.ready) return `the Ready condition${node.notReadyReason ? ` (${node.notReadyReason})` : ''}`;
   if (node.networkUnavailable) return 'its network (NetworkUnavailable)';
   if (node.cordoned) return 'an uncordon (it is cordoned)';
-  const [taint] = taintKeys(node, rules).startup;
+  const [taint] = node.taints.length > 0 ? taintKeys(node, rules).startup : [];
   if (taint) return waitingForTaint(taint);
   const resource = rules.resources.find((name) => !node.resources.includes(name));
   if (resource) return `the resource ${resource}`;

@@ -17,8 +17,11 @@ export function compareVersions(a: string, b: string): number {
 
 /** Whether `version` is `wanted` or a more exact form of it: `v1.33.5` is a `1.33`. */
 export function isVersion(version: string, wanted: string): boolean {
+  if (!/^v?\d+\.\d+/.test(wanted)) return false;
+  // Asked of every node at each redraw, and nearly always answered here.
+  if (version === wanted || version === `v${wanted}`) return true;
   const numbers = numbersOf(version);
-  return /^v?\d+\.\d+/.test(wanted) && numbersOf(wanted).every((number, index) => numbers[index] === number);
+  return numbersOf(wanted).every((number, index) => numbers[index] === number);
 }
 
 /**

@@ -31,7 +31,7 @@ interface Known {
   facts: ClusterFacts;
   whole: boolean;
   storedOnly: boolean;
-  latest?: { filter: string; result: Startup };
+  latest?: { filter: string; result: Promise<Startup> };
 }
 
 function titleOf(target: StartupTarget): string {
@@ -55,13 +55,16 @@ export class StartupSource {
     private readonly recorderFolders: () => string[],
   ) {}
 
-  read(engines: readonly [Engine, ...Engine[]]) {
+  async read(engines: readonly [Engine, ...Engine[]]) {
     const { target, query } = this;
     if (this.due) void this.load(engines);
-    const result = this.result();
+    // The page gets one consistent state, though the reading may move on while the figures are worked out.
+    const { known, problem, unindexed } = this;
+    const busy = this.reading !== undefined;
+    const result = await this.result();
     const title = titleOf(target);
     const begun = 'files' in target ? 'Reading the dump…' : 'Reading the nodes…';
-    const awaited = this.known?.storedOnly && !this.known.whole;
+    const awaited = known?.storedOnly && !known.whole;
     const reading = result && !awaited ? (stillReading(result) ?? 'Refreshing…') : begun;
     const figures = result && query ? figuresOf(result, query) : null;
     const content: StartupContent = {
@@ -69,13 +72,13 @@ export class StartupSource {
       target,
       title,
       asOf: result?.asOf ?? null,
-      reading: this.reading ? (this.unindexed > 0 ? stillIndexing(this.unindexed) : reading) : null,
+      reading: busy ? (unindexed > 0 ? stillIndexing(unindexed) : reading) : null,
       // The cluster is not missing while it may yet answer.
       figures: figures && awaited ? { ...figures, missing: [] } : figures,
-      storedOnly: this.known?.storedOnly ?? false,
-      problem: this.problem,
+      storedOnly: known?.storedOnly ?? false,
+      problem,
     };
-    return Promise.resolve({ title, content, live: false });
+    return { title, content, live: false };
   }
 
   watch(_: Engine, changed: () => void): () => void {
@@ -98,7 +101,11 @@ export class StartupSource {
       this.changed();
     } else if (message.type === 'report') {
       const result = this.known?.whole && this.known.latest?.result;
-      if (result) void editor.saveReport(target, result, message.format);
+      if (result)
+        void result.then(
+          (whole) => editor.saveReport(target, whole, message.format),
+          () => undefined,
+        );
     } else if (message.type === 'remedy' && this.problem?.remedies.includes(message.remedy)) {
       void editor.run(message.remedy, target).then(() => {
         this.reload();
@@ -108,7 +115,7 @@ export class StartupSource {
   }
 
   /** Choosing a pool or turning a page does not work the look-back out again. */
-  private result(): Startup | undefined {
+  private result(): Promise<Startup> | undefined {
     const { known, target, query } = this;
     if (!known) return undefined;
     const pool = 'files' in target ? undefined : target.pool;

@@ -14,7 +14,9 @@ const baseImage = (image: string | undefined) => image?.replace(PATCH_DATE, '');
 
 export function judgeNode(node: ClusterNode, target: UpgradeTarget | null): NodeJudgement {
   const onVersion = !target?.version || isVersion(node.kubeletVersion ?? '', target.version);
-  const onImage = !target?.image || sameName(baseImage(node.labels[IMAGE_LABEL]), baseImage(target.image));
+  const image = node.labels[IMAGE_LABEL];
+  const onImage =
+    !target?.image || image === target.image || sameName(baseImage(image), baseImage(target.image));
   return {
     onTarget: onVersion && onImage,
     deallocated: !node.ready && node.taints.some(({ key }) => key === SHUTDOWN_TAINT),

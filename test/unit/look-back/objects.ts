@@ -2,6 +2,7 @@ import { noFacts } from '../../../src/core/observe/look-back/facts';
 import { lookBack } from '../../../src/core/observe/look-back/look-back';
 import { DEFAULT_READINESS } from '../../../src/core/pools/readiness';
 import { DumpReader } from '../../../src/kubernetes/look-back/dump';
+import { allAtOnce } from '../../../src/core/steps';
 import { LABELLING } from '../../../src/providers/pool-labels';
 
 // Kubernetes objects as the API serves them. Times are given in seconds from ZERO.
@@ -147,7 +148,7 @@ export function lookAtText(text, { facts = {}, ...options } = {}) {
   const reader = new DumpReader();
   reader.read(text);
   const all = { ...noFacts(null), ...reader.lists(), warnings: reader.warnings, ...facts };
-  return lookBack(all, { labelling: LABELLING, rules: DEFAULT_READINESS, ...options });
+  return allAtOnce(lookBack(all, { labelling: LABELLING, rules: DEFAULT_READINESS, ...options }));
 }
 
 export const lookAt = (objects, options) => lookAtText(JSON.stringify(list(objects)), options);

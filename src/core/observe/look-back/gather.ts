@@ -1,4 +1,5 @@
 import { groupBy } from '../../analysis/groups';
+import { mapInSteps, type Steps } from '../../steps';
 import { asDaemon, type Evidence } from './evidence';
 import { latest, type ClaimFacts, type ClusterFacts } from './facts';
 import { kubeletClock, usualRenewal } from './kubelet-clock';
@@ -6,11 +7,14 @@ import { nodeLookup } from './machines';
 import { serverOffset } from './outside';
 import type { PodStory } from './pod-stories';
 
+/** About two milliseconds' work. */
+export const NODES_A_STEP = 100;
+
 /** Sorts the cluster's objects by the node that they tell of. */
-export function gatherEvidence(
+export function* gatherEvidence(
   { nodes, leases, claims, events }: ClusterFacts,
   podsOn: ReadonlyMap<string, PodStory[]>,
-): { evidence: Evidence[]; unregistered: ClaimFacts[] } {
+): Steps<{ evidence: Evidence[]; unregistered: ClaimFacts[] }> {
   const nodeOf = nodeLookup(nodes);
   const claimOf = groupBy(claims, ({ providerId, node }) => nodeOf(providerId, node) ?? '');
   const leaseOf = new Map(leases.map((lease) => [lease.node, lease]));
@@ -19,7 +23,7 @@ export function gatherEvidence(
     ({ name }) => name,
   );
   const usual = usualRenewal(leases);
-  const evidence = nodes.map((facts): Evidence => {
+  const evidence = yield* mapInSteps(nodes, NODES_A_STEP, (facts): Evidence => {
     const { name } = facts.node;
     const clock = kubeletClock(facts, leaseOf.get(name), usual);
     const stories = podsOn.get(name) ?? [];

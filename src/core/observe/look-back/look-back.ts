@@ -2,11 +2,12 @@ import { median as medianOf } from 'simple-statistics';
 import { groupBy } from '../../analysis/groups';
 import { phaseSamples, slowestPhase, summarizeSamples, typicalPhases } from '../../measure/milestones';
 import type { ReadinessRules } from '../../pools/readiness';
+import { mapInSteps, type Steps } from '../../steps';
 import { listOf, plural, sameName } from '../../text';
 import { assumedClocks } from './assumed-clocks';
 import type { Evidence } from './evidence';
 import { LONGEST_BOOT_SECONDS, type ClusterFacts, type Labelling } from './facts';
-import { gatherEvidence, presentTime } from './gather';
+import { gatherEvidence, NODES_A_STEP, presentTime } from './gather';
 import { placeMachines } from './machines';
 import { dateNode, startedAt, timestamp, timestampOrNull, type DatedStart } from './node-start';
 import { serverOffset } from './outside';
@@ -31,6 +32,7 @@ export interface LookBackOptions {
 }
 
 const MOST_PODS = 100;
+const RECORDED_A_STEP = 5000;
 
 const longestFirst = (a: { seconds: number | null; name: string }, b: typeof a) =>
   (b.seconds ?? -1) - (a.seconds ?? -1) || (a.name < b.name ? -1 : 1);
@@ -88,11 +90,11 @@ function daemonSetStates(stories: readonly PodStory[]): DaemonSetStates {
 }
 
 /** How each node started, from what the cluster still holds. It is pure, so it can be run again as more is read. */
-export function lookBack(facts: ClusterFacts, options: LookBackOptions): LookBack {
+export function* lookBack(facts: ClusterFacts, options: LookBackOptions): Steps<LookBack> {
   const { labelling, rules, pool, since = -Infinity, until = Infinity } = options;
-  const stories = podStories(facts.pods, facts.events);
+  const stories = yield* podStories(facts.pods, facts.events);
   const podsOn = groupBy(stories, ({ node }) => node ?? '');
-  const { evidence, unregistered } = gatherEvidence(facts, podsOn);
+  const { evidence, unregistered } = yield* gatherEvidence(facts, podsOn);
   const now = presentTime(facts, evidence) ?? 0;
   const machines = placeMachines(facts);
   const localOffset = Math.round(serverOffset(facts.clock) ?? 0);
@@ -100,7 +102,7 @@ export function lookBack(facts: ClusterFacts, options: LookBackOptions): LookBac
   const restarts = restartsByNode(facts.recorded, localOffset);
 
   const poolOf = ({ facts: { node, annotations } }: Evidence) => labelling.pool(node.labels, annotations);
-  const members = evidence.map((one) => ({
+  const members = yield* mapInSteps(evidence, 10 * NODES_A_STEP, (one) => ({
     name: one.facts.node.name,
     pool: poolOf(one),
     created: one.facts.created,
@@ -136,6 +138,7 @@ export function lookBack(facts: ClusterFacts, options: LookBackOptions): LookBac
     }
     present.set(name, dated);
     waiting.push(wait);
+    if (present.size % NODES_A_STEP === 0) yield;
   }
   const notJoined = (name: string, inPool: string, at: number, reason: string) => {
     const seconds = secondsSince(at, now);
@@ -183,7 +186,7 @@ export function lookBack(facts: ClusterFacts, options: LookBackOptions): LookBac
   const unread = facts.missing.some(({ source }) => source === 'nodes');
   const notes = [unread ? 'It is known from the journal.' : 'It is gone, and known from the journal.'];
   const [unlabelled, traits] = [labelling.pool({}, {}), labelling.traits({})];
-  const gone = recorded.gone.map((start) =>
+  const gone = yield* mapInSteps(recorded.gone, RECORDED_A_STEP, (start) =>
     dateRecorded(start, { pool: start.pool ?? unlabelled, traits, notes }, localOffset),
   );
   const all = firsts.concat(restarted, gone);
@@ -216,22 +219,19 @@ export function lookBack(facts: ClusterFacts, options: LookBackOptions): LookBac
   const failures = facts.events.filter(
     ({ reason, first, last }) => reason === 'FailedToScaleUpGroup' && last >= since && first < until,
   );
+  const pools: UnrankedPool[] = [];
+  for (const name of new Set([...startsOf.keys(), ...openOf.keys()])) {
+    const own = startsOf.get(name) ?? [];
+    if (own.length >= NODES_A_STEP) yield;
+    pools.push(poolStarts(name, own, openOf.get(name) ?? [], machines.offsets.get(name) ?? null));
+  }
   return {
     cluster: facts.cluster,
     sandbox: facts.sandbox,
     asOf: timestamp(now),
     since: timestampOrNull(options.since ?? null),
     until: timestampOrNull(options.until ?? null),
-    ...rankPools(
-      [...new Set([...startsOf.keys(), ...openOf.keys()])].map((name) =>
-        poolStarts(
-          name,
-          startsOf.get(name) ?? [],
-          openOf.get(name) ?? [],
-          machines.offsets.get(name) ?? null,
-        ),
-      ),
-    ),
+    ...rankPools(pools),
     nodes: slowestNodesFirst(starts),
     waiting: waiting.flatMap((one) => (one && wanted(one.pool) ? one : [])).sort(longestFirst),
     pods: pods.sort(longestFirst).slice(0, MOST_PODS),

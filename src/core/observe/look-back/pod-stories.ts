@@ -1,4 +1,5 @@
 import { groupBy } from '../../analysis/groups';
+import { mapInSteps, type Steps } from '../../steps';
 import { earliest, latest, type EventFacts, type PodFacts } from './facts';
 
 /** A pod and its events, either of which may be gone. */
@@ -14,6 +15,7 @@ export interface PodStory {
   pull: { image: string; seconds: number } | null;
 }
 
+const PODS_A_STEP = 2000;
 const GO_UNITS: Record<string, number> = { h: 3600, m: 60, s: 1, ms: 0.001 };
 
 function goSeconds(text: string): number {
@@ -53,13 +55,13 @@ function story(name: string, pod: PodFacts | undefined, unsorted: EventFacts[]):
 }
 
 /** Every pod that exists, and each deleted one that the scheduler once turned away. */
-export function podStories(pods: readonly PodFacts[], events: readonly EventFacts[]): PodStory[] {
+export function* podStories(pods: readonly PodFacts[], events: readonly EventFacts[]): Steps<PodStory[]> {
   const byName = groupBy(
     events.filter(({ kind }) => kind === 'Pod'),
     ({ name }) => name,
   );
   const told = new Set<EventFacts>();
-  const stories = pods.map((pod) => {
+  const stories = yield* mapInSteps(pods, PODS_A_STEP, (pod) => {
     // A StatefulSet's pod has the name of the one before it.
     const own = (byName.get(pod.name) ?? []).filter(({ uid }) => !uid || !pod.uid || uid === pod.uid);
     for (const event of own) told.add(event);
