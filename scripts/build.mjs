@@ -2,6 +2,7 @@
 import { build } from 'esbuild';
 import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { importGradually, LOADED, rewriteImports } from './gradual-imports.mjs';
 import { noticesFor } from './notices.mjs';
 
 const root = resolve(import.meta.dirname, '..');
@@ -32,8 +33,18 @@ const vscodeFromEntry = {
   },
 };
 
+// Zod's `z` names all its translations, which are half its weight. It imports English by itself.
+const englishOnly = {
+  name: 'english-only',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /[\\/]zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: 'export {};',
+    })),
+};
+
 // Where Node can require an ES module, that spares the editor's start-up a round of its asynchronous loader.
 const extensionEntry = `globalThis[Symbol.for('poolwatch.vscode')] = require('vscode');
+${LOADED} = new Set();
 let extension;
 exports.activate = async (context) => {
   extension = process.features.require_module ? require('./node/extension.mjs') : await import('./node/extension.mjs');
@@ -69,9 +80,9 @@ const [hosts, panels] = await Promise.all([
     format: 'esm',
     splitting: true,
     mainFields: ['module', 'main'],
-    banner: { js: commonJsGlobals },
+    banner: { js: commonJsGlobals + importGradually },
     define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
-    plugins: [vscodeFromEntry],
+    plugins: [vscodeFromEntry, englishOnly],
   }),
   build({
     ...common,
@@ -91,6 +102,7 @@ const [hosts, panels] = await Promise.all([
   writeFile(join(outdir, 'extension.js'), extensionEntry),
   writeFile(join(outdir, 'poolwatch.js'), commandEntry),
 ]);
+await rewriteImports(root, hosts.metafile);
 await writeFile(
   join(outdir, 'THIRD-PARTY-NOTICES.txt'),
   await noticesFor(root, [hosts.metafile, panels.metafile]),
