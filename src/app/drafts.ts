@@ -127,6 +127,16 @@ export function surgeOptionsOf(atHand: PoolAtHand, change: ChangeOf<'upgrade'>):
   );
 }
 
+/** How the pool is upgraded when it is given no option, in nodes. */
+export function ownSurge({ provider, pool }: PoolAtHand, change: ChangeOf<'upgrade'>): SurgeOptions {
+  const rollout = provider.rollout?.(change, pool);
+  if (!rollout) return {};
+  if (rollout.order === 'blue-green') return { strategy: 'blue-green' };
+  const { extraNodes, batchNodes } = rollout;
+  const maxUnavailable = String(Math.max(0, batchNodes - extraNodes));
+  return { strategy: 'surge', maxSurge: String(extraNodes), maxUnavailable };
+}
+
 export function scalingOf(
   { pool }: PoolAtHand,
   size?: string,

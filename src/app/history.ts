@@ -1,9 +1,9 @@
 import { usualTime } from '../core/analysis/usual';
-import type { OperationRecord, RunTag } from '../core/measure/record';
+import type { OperationRecord } from '../core/measure/record';
 import { readHistory, type HistoryFilter, type HistoryPage } from '../core/operation/history';
 import type { OperationView } from '../core/operation/view';
-import type { Change } from '../core/pools/change';
 import type { ClusterRef } from '../core/pools/cluster';
+import { upgradeStep } from '../core/scenario/marks';
 import { Signal } from '../core/time/waiting';
 import type { Engine } from './engine';
 import { referenceFrom } from './providers';
@@ -34,11 +34,6 @@ export async function listOperations(
   );
 }
 
-/** A cluster's upgrade is a run too, but of the cluster's own pools, after which it names its steps. */
-function isThrowaway({ pool = '' }: Change, run: RunTag | undefined): boolean {
-  return run !== undefined && run.step !== `upgrade ${pool}`;
-}
-
 /** The pools that recent history knows, which may no longer exist. A run's own are left out. */
 export async function pastPools({ services }: Engine): Promise<PastPool[]> {
   const pools = new Map<string, PastPool>();
@@ -46,7 +41,7 @@ export async function pastPools({ services }: Engine): Promise<PastPool[]> {
   for await (const { cluster, change, sandbox, run } of services.journal.headers()) {
     const entry = {
       cluster,
-      pool: isThrowaway(change, run) ? undefined : change.pool,
+      pool: run && run.step !== upgradeStep(change.pool) ? undefined : change.pool,
       sandbox: sandbox !== null,
     };
     pools.set(JSON.stringify(entry), entry);

@@ -3,6 +3,7 @@ import type { OperationView } from '../core/operation/view';
 import type { OperationRecord } from '../core/measure/record';
 import { forcibleRefusal } from '../app/changes';
 import { planCancel } from '../app/control';
+import { cloudHasEnded } from '../present/questions';
 import { ADD_FORCE, type CommandContext } from './context';
 import { exitCodeOfRecord } from './exit';
 import { whenAborted } from './interruptions';
@@ -40,14 +41,15 @@ export async function adviseOnInterrupted(
   context: CommandContext,
   records: OperationRecord[],
 ): Promise<void> {
-  for (const { id, cloud, outcome, sandbox, controlPlane } of records) {
+  for (const record of records) {
+    const { id, cloud, outcome, sandbox } = record;
     if (outcome !== 'interrupted') continue;
     if (sandbox && !(await context.engines.served())) {
       context.terminal.note(
         'In a real cloud it would still be running, but this sandbox ends with the command.',
       );
     } else if ((await context.engines.real.operations.view(id).catch(() => undefined))?.resumable) {
-      const over = ['done', 'failed', 'cancelled'].includes(controlPlane.state);
+      const over = cloudHasEnded(record);
       const stoppable = await planCancel(context.engines, id).then(Boolean, () => false);
       context.terminal.err(() => [
         over

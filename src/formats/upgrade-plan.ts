@@ -1,4 +1,5 @@
 import {
+  leftAlone,
   orderTable,
   UPGRADE_METHOD,
   upgradeRemarks,
@@ -6,16 +7,18 @@ import {
   type ForecastUpgrade,
 } from '../present/cluster-upgrade';
 import { choicesTable, forecastSentence } from '../present/forecast';
+import { surgeLines } from '../present/plan';
 import { list, section, table, text } from './markdown';
 
 /** A cluster's upgrade as a page for a change request. */
 export function upgradePlanMarkdown(upgrade: ForecastUpgrade, checkedAt: string): string {
-  const { cluster, sandbox, plans, skipped, forecast } = upgrade;
+  const { cluster, sandbox, plans, forecast } = upgrade;
   const blocks = [
     `# ${text(upgradeTitle(upgrade))}`,
     list([
       `Cluster: ${cluster.ref}${sandbox ? ' (sandbox: simulated, not real)' : ''}`,
       `Control plane: ${cluster.version ?? 'unknown'}, which this plan does not change`,
+      ...surgeLines(plans[0]?.change),
       `Checked at ${checkedAt}`,
       ...(plans.length > 0 ? [forecastSentence(forecast)] : []),
     ]),
@@ -26,7 +29,7 @@ export function upgradePlanMarkdown(upgrade: ForecastUpgrade, checkedAt: string)
     ...plans.flatMap(({ change, choices }) =>
       section(`Surge for ${change.pool ?? ''}`, choices.length > 1 ? table(choicesTable(choices)) : null),
     ),
-    ...section('Left alone', list(skipped.map(({ reason }) => reason))),
+    ...section('Left alone', list(leftAlone(upgrade))),
   ];
   return `${blocks.filter((block) => block !== null).join('\n\n')}\n`;
 }

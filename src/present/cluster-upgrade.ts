@@ -1,8 +1,10 @@
+import { groupBy } from '../core/analysis/groups';
 import type { Forecast } from '../core/measure/forecast';
 import type { ClusterUpgrade } from '../core/scenario/cluster-upgrade';
-import { plural } from '../core/text';
+import { listOf, plural } from '../core/text';
 import { describeFinding, withFindings } from './findings';
 import { forecastSentence, forecastText } from './forecast';
+import { surgeLines } from './plan';
 import type { Question } from './questions';
 import type { Table } from './tables';
 
@@ -61,8 +63,17 @@ export function upgradeRemarks({ plans, findings }: ClusterUpgrade): string[] {
   return [...new Set([...blockers, ...plans.flatMap(withFindings), ...untimed])];
 }
 
+/** Why pools are not upgraded. Those that already run the same thing share a line. */
+export function leftAlone({ skipped }: ClusterUpgrade): string[] {
+  const groups = groupBy(skipped, ({ pool, reason }) => reason.replace(`${pool} already runs `, ''));
+  return [...groups].map(([rest, members]) => {
+    if (members.length === 1 || rest === members[0].reason) return members[0].reason;
+    return `${listOf(members.map(({ pool }) => pool))} already run ${rest}`;
+  });
+}
+
 export function describeClusterUpgrade(upgrade: ForecastUpgrade): Question {
-  const { cluster, sandbox, plans, skipped, forecast } = upgrade;
+  const { cluster, sandbox, plans, forecast } = upgrade;
   const steps = stepsOf(upgrade).map(({ pool, nodes, runs, target, extraNodes, time }, index) => {
     const facts = [
       nodes !== null && plural(nodes, 'node'),
@@ -78,8 +89,9 @@ export function describeClusterUpgrade(upgrade: ForecastUpgrade): Question {
     details: [
       `Cluster: ${cluster.ref}${sandbox ? ' (sandbox)' : ''}${cluster.version ? `, control plane ${cluster.version}` : ''}`,
       ...steps,
+      ...surgeLines(plans[0]?.change),
       ...(plans.length > 0 ? [UPGRADE_METHOD, forecastSentence(forecast)] : []),
-      ...skipped.map(({ reason }) => `Left alone: ${reason}`),
+      ...leftAlone(upgrade).map((line) => `Left alone: ${line}`),
       ...upgradeRemarks(upgrade),
     ],
   };

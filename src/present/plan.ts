@@ -1,4 +1,5 @@
 import type { Plan } from '../core/operation/plan/plan';
+import type { Change } from '../core/pools/change';
 import { listOf, plural } from '../core/text';
 import { formatDuration } from '../core/time/duration';
 import { forecastSentence } from './forecast';
@@ -6,6 +7,17 @@ import { newPoolLines } from './new-pool';
 import type { Question } from './questions';
 import { withFindings } from './findings';
 import { titleOf } from './title';
+
+/** What an upgrade is given in place of the pool's own settings. */
+export function surgeLines(change: Change | undefined): string[] {
+  if (change?.action !== 'upgrade') return [];
+  const settings = [
+    change.strategy && `strategy ${change.strategy}`,
+    change.maxSurge && `max surge ${change.maxSurge}`,
+    change.maxUnavailable && `max unavailable ${change.maxUnavailable}`,
+  ].filter(Boolean);
+  return settings.length > 0 ? [`Settings for this upgrade: ${settings.join(', ')}.`] : [];
+}
 
 /** The words of a confirmation: a question's worth of title, and the lines beneath it. */
 export function describePlan(plan: Plan): Question {
@@ -19,12 +31,7 @@ export function describePlan(plan: Plan): Question {
   if (change.action === 'upgrade') {
     const wanted = plan.target?.version ?? plan.target?.image ?? 'the latest node image';
     details.push(`Each node is drained and then runs ${wanted}.`);
-    const settings = [
-      change.strategy && `strategy ${change.strategy}`,
-      change.maxSurge && `max surge ${change.maxSurge}`,
-      change.maxUnavailable && `max unavailable ${change.maxUnavailable}`,
-    ].filter(Boolean);
-    if (settings.length > 0) details.push(`Settings for this upgrade: ${settings.join(', ')}.`);
+    details.push(...surgeLines(change));
     if (plan.overridden.length > 0)
       details.push(`Put back once the upgrade is complete: ${listOf(plan.overridden)}.`);
   }

@@ -180,6 +180,11 @@ export function describeCancel(record: OperationRecord, way: CancelWay): Questio
   };
 }
 
+/** Not so of a change that the cloud has no part in, such as an autoscaler's. */
+export function cloudHasEnded(record: OperationRecord): boolean {
+  return ['done', 'failed', 'cancelled'].includes((record.steps?.at(-1) ?? record).controlPlane.state);
+}
+
 export function describeStopWatching(record: OperationRecord): Question {
   const unsent = record.phase !== 'timing' || record.plannedSteps !== undefined;
   return {
@@ -188,7 +193,9 @@ export function describeStopWatching(record: OperationRecord): Question {
       isUnsent(record) && record.origin === 'poolwatch'
         ? whatIsCalledOff(record)
         : [
-            `The operation keeps running in ${record.cloud}; only Poolwatch's clocks stop. You can resume watching later.`,
+            cloudHasEnded(record)
+              ? `${record.cloud} has ended its part; only the wait for the nodes stops. You can resume watching later.`
+              : `The operation keeps running in ${record.cloud}; only Poolwatch's clocks stop. You can resume watching later.`,
             ...(unsent ? ['A request that has not been sent yet will not be sent.'] : []),
           ],
     destructive: false,

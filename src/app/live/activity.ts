@@ -2,6 +2,7 @@ import type { OperationView } from '../../core/operation/view';
 import type { ClusterRef } from '../../core/pools/cluster';
 import type { OperationRecord } from '../../core/measure/record';
 import type { Engine } from '../engine';
+import { upgradeStep } from '../../core/scenario/marks';
 import { isLive, type Leftover, type RunListing } from '../../core/scenario/run-view';
 import type { Engines } from '../engines';
 import { listRuns, runsOf } from '../runs';
@@ -43,6 +44,8 @@ export class Activity {
 
   /** Operations with a writer, here or elsewhere. */
   readonly running = new Map<string, Current>();
+  /** By its run's id, the pool that each cluster's upgrade is at. */
+  readonly upgrading = new Map<string, Current>();
   runs: RunListing[] = [];
   leftovers: Leftover[] = [];
 
@@ -113,7 +116,8 @@ export class Activity {
     const written = new Set(unfinished.filter(({ live }) => live).map(({ id }) => id));
     // A process that is killed writes nothing more: only its lock tells.
     for (const id of written) if (!this.running.has(id) && !this.members.has(id)) this.dirty.add(id);
-    for (const id of this.running.keys()) if (!written.has(id)) this.dirty.add(id);
+    for (const { record } of [...this.running.values(), ...this.upgrading.values()])
+      if (!written.has(record.id)) this.dirty.add(record.id);
     for (const id of this.members.keys()) if (!written.has(id)) this.members.delete(id);
 
     const ids = [...this.dirty];
@@ -135,14 +139,16 @@ export class Activity {
   private keep(view: OperationView): OperationRecord {
     const { record } = view;
     const { id, cluster, sandbox } = record;
-    const before = this.running.get(id)?.record;
-    if (record.parent !== undefined || record.run) {
+    const upgrade = record.run?.step === upgradeStep(record.pool) ? record.run.id : undefined;
+    const [kept, key] = upgrade === undefined ? [this.running, id] : [this.upgrading, upgrade];
+    const before = kept.get(key)?.record;
+    if (record.parent !== undefined || (record.run && upgrade === undefined)) {
       this.members.set(id, { cluster, sandbox, withinSeconds: SECONDS.rereadForRun, parent: record.parent });
       if (record.parent !== undefined) this.mark(record.parent);
       return record;
     }
-    if (record.outcome === 'running') this.running.set(id, { ...view, at: performance.now() });
-    else this.running.delete(id);
+    if (record.outcome === 'running') kept.set(key, { ...view, at: performance.now() });
+    else if (before?.id === id) kept.delete(key);
     if (!before || stageOf(before) !== stageOf(record))
       this.touched.fire({ cluster, sandbox, withinSeconds: SECONDS.afterEvent });
     return record;

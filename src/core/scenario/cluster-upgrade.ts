@@ -6,6 +6,7 @@ import type { Cluster, ClusterRef } from '../pools/cluster';
 import { blockersOf, type Finding } from '../pools/finding';
 import { SharedReads } from '../pools/quota';
 import type { Services } from '../services';
+import { upgradeStep } from './marks';
 import type { RunPlan } from './run-plan';
 
 export type UpgradeRequest = Omit<ChangeOf<'upgrade'>, 'action' | 'pool'>;
@@ -89,7 +90,7 @@ export function upgradeRun(
 ): RunPlan {
   const steps = plans.map((plan) => [
     {
-      label: `upgrade ${plan.change.pool ?? ''}`,
+      label: upgradeStep(plan.change.pool),
       change: plan.change,
       ...(forced ? { forcedPast: blockerKeys(plan) } : {}),
     },

@@ -18,6 +18,11 @@ export function poolName(run: string, index: number, naming: Naming): string {
     : `p${token.slice(-2)}${(index + 1).toString(36).padStart(3, '0')}`;
 }
 
+/** A cluster's upgrade is a run too, but of the cluster's own pools, after which it names its steps. */
+export function upgradeStep(pool: string | null | undefined): string {
+  return `upgrade ${pool ?? ''}`;
+}
+
 export function runOf(pool: Pool): string | undefined {
   return Object.entries(pool.tags).find(([key]) => sameName(key, RUN_MARK))?.[1];
 }

@@ -5,6 +5,7 @@ import { selectPool, type ClusterAtHand, type PoolAtHand } from '../../app/draft
 import type { UpgradeRequest } from '../../core/scenario/cluster-upgrade';
 import { upgradeTitle } from '../../present/cluster-upgrade';
 import type { App } from '../app';
+import { guarded } from '../boundary';
 import type { Typed } from '../input/form';
 import { readCluster } from '../input/places';
 import { Steps } from '../input/steps';
@@ -78,8 +79,12 @@ export async function planUpgrade(app: App, target: Target): Promise<void> {
       withoutLinks(`Plan: ${upgradeTitle(prepared)}.`),
       ...offers,
     );
-    if (chosen === UPGRADE) await followRun(app, await startUpgrade(prepared, user));
-    if (chosen === EXPORT) await exportPlan(prepared).then(offer);
+    if (chosen === undefined) return;
+    const run = await guarded(app.log, async () =>
+      chosen === UPGRADE ? startUpgrade(prepared, user) : exportPlan(prepared).then(() => undefined),
+    );
+    // The plan stays on offer after an export, a declined confirmation or an error.
+    await (run ? followRun(app, run) : offer());
   };
   offer().catch(app.report);
 }

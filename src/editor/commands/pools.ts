@@ -1,5 +1,5 @@
 import type { ChangeOf, SurgeOptions } from '../../core/pools/change';
-import { checked, surgeOptionsOf, upgradesOf, type PoolAtHand } from '../../app/drafts';
+import { checked, ownSurge, surgeOptionsOf, upgradesOf, type PoolAtHand } from '../../app/drafts';
 import { countOrPercent, strategy } from '../../app/input';
 import type { App } from '../app';
 import type { Choice } from '../input/ask';
@@ -33,7 +33,12 @@ export async function askSurge(
   const fields = SURGE_FIELDS.filter(({ key }) => taken.every((keys) => keys.includes(key)));
   if (fields.length === 0 || pools.length === 0) return wanted;
   const check = (values: typeof wanted) => pools.map((one) => checked(one, changeOf(one, values)));
-  return steps.ask((back) => fillIn(wanted, { ...words, back, fields, check, source: 'default' }, typed));
+  const [only] = pools.length === 1 ? pools : [];
+  const own = only ? ownSurge(only, changeOf(only, wanted)) : {};
+  const outcome = (values: typeof wanted) => (key: string) =>
+    ({ ...own, ...values })[key as keyof SurgeOptions] ?? '';
+  const form = { ...words, fields, check, outcome, source: "the pool's own" };
+  return steps.ask((back) => fillIn(wanted, { ...form, back }, typed));
 }
 
 export function upgrade(app: App, target: Target): Promise<void> {

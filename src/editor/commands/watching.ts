@@ -1,4 +1,4 @@
-import { formatDuration, plural, sameName, shortName } from '../../present/format';
+import { plural, sameName, shortName } from '../../present/format';
 import type { PodWaitReport, PoolWait } from '../../core/observe/pod-wait';
 import { attach as attachTo } from '../../app/changes';
 import type { App } from '../app';
@@ -11,7 +11,7 @@ import { notify } from '../notify';
 import type { Recorded } from '../../app/recordings';
 import { timingOptions } from '../settings';
 import type { Target } from '../target';
-import { podWaitNotes } from '../../present/pod-wait';
+import { podWaitNotes, waitSpread } from '../../present/pod-wait';
 import { follow } from './perform';
 
 export async function attach(app: App, target: Target): Promise<void> {
@@ -53,12 +53,9 @@ async function chooseRecording(
 }
 
 function waitLines({ pool, health, pods, bound, running }: PoolWait): string[] {
-  const spread = (times: PoolWait['running']) =>
-    times
-      ? `median ${formatDuration(times.median)}, p90 ${formatDuration(times.p90)}, max ${formatDuration(times.max)}`
-      : 'not yet';
+  const spread = (times: PoolWait['running']) => (times ? waitSpread(times) : 'not yet');
   return [
-    `  ${pool}: ${plural(pods, 'pod')}, registration health ${health}`,
+    `  ${pool}: ${plural(pods, 'pod')}${health === 'True' ? '' : `, registration health ${health}`}`,
     `    until bound    ${spread(bound)}`,
     `    until running  ${spread(running)}`,
   ];

@@ -69,7 +69,7 @@ export function changes(rig) {
     await editor.rightClick(editor.row('old', '1.32'), 'Upgrade Pool…');
     await editor.quickInput.getByText('the newest allowed').click();
     await editor.choose('Most extra nodes');
-    await editor.answer('Leave it empty for the default', '50%');
+    await editor.answer('Leave it empty', '50%');
     await editor.choose('Upgrade old…');
     await editor.confirm('Upgrade');
     await eventually(verdictIn(editor)).toMatch(SETTLED);

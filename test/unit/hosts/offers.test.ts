@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { beforeEach, describe, expect, it, vi } from 'vitest';
 // First, since it replaces the transport.
 import { startCloud } from './cloud';
+import { prepareUpgrade, startUpgrade } from '../../../src/app/cluster-upgrade';
 import { pastPools } from '../../../src/app/history';
 import { TEMPLATES } from '../../../src/core/scenario/templates';
+import { user } from '../../../src/editor/input/user';
 import { titleOf } from '../../../src/present/title';
 import { SUBSCRIPTION } from '../../../src/sandbox/azure/seeds';
 import { BACK, ENTER, ESCAPE, person } from './fake-vscode';
@@ -22,7 +24,7 @@ const wireMarks = { ...marks, taints: [{ key: 'dedicated', value: 'web', effect:
 const slow = { delays: { provision: [1e6, 1e6] } };
 const CLUSTERS = [
   {
-    ...{ cloud: 'aks', group: 'rg', name: 'shop' },
+    ...{ cloud: 'aks', group: 'rg', name: 'shop', past: {} },
     quotas: { standardDSv5Family: 192 },
     pools: [
       { name: 'web', count: 3, version: '1.32.9', ...marks },
@@ -232,13 +234,13 @@ it('asks for the surge options only where the cloud takes them', async () => {
   await command('upgrade', { cluster: refOf('media'), pool: 'web' }, ENTER);
   expect(asked('choose an option')).toBeUndefined();
   await command('upgrade', { cluster: SHOP, pool: 'web' }, ENTER);
-  expect(asked('choose an option').rows).toHaveLength(4);
+  expect(asked('choose an option').rows).toContain("Most extra nodes (surge): 1 (the pool's own)");
 });
 
 it('says how many nodes a failed pool has, and not only how many were asked for', async () => {
   cloud.control.behave('shop', 'web', { failure: { code: 'AllocationFailed', message: 'No room.' } });
   await command('scale', { cluster: SHOP, pool: 'web' }, '5');
-  await until(async () => expect((await viewOf(opened[0].id)).record.outcome).toBe('failed'));
+  await until(async () => expect((await viewOf(opened[0].id)).record.controlPlane.state).toBe('failed'));
   await command('scale', { cluster: SHOP, pool: 'web' });
   expect(person.asked.at(-1).prompt).toBe('How many nodes in total? It has 3 of the 5 asked for.');
 });
@@ -272,4 +274,17 @@ it("names a change of an EKS group's limits for what it is, and exports, imports
   expect(person.shown.at(-1)).toBe('Imported 1 operation.');
   await command('compare', {}, 'A folder', results, 'A folder', results, '5%');
   expect(opened.at(-1)).toEqual({ view: 'compare', baseline: results, candidate: results, threshold: 0.05 });
+});
+
+it("follows the forecast of the pool that a cluster's upgrade is at", async () => {
+  cloud.control.behave('shop', 'web', slow);
+  const { real } = app.engines;
+  const request = { cluster: SHOP, request: { maxSurge: '2' }, options: {} };
+  const { id, done, suspend } = await startUpgrade(await prepareUpgrade(real, request, user), user);
+  expect(person.shown[0]).toContain('Settings for this upgrade: max surge 2.');
+  expect(person.shown[0]).toContain('Left alone: system, mixed and slow already run 1.33.5.');
+  await until(() => expect(app.activity.upgrading.get(id)?.outlook?.remaining).toBeGreaterThanOrEqual(0));
+  expect(app.activity.running.size).toBe(0);
+  expect((await pastPools(real)).map(({ pool }) => pool)).toEqual(['web']);
+  await Promise.all([suspend(), done]);
 });

@@ -98,7 +98,7 @@ it('takes system pools first, and when stopped finishes the present pool and del
   const { begin, prepare } = await behind(sim, AKS, ['a', 'z']);
   const { page } = await prepare({ dryRun: true });
   expect(page).toMatch(/\| 1 \| z \|.*\n\| 2 \| a \|/);
-  expect(page).toMatch(/## Left alone\n\n- system already runs/);
+  expect(page).toMatch(/## Left alone\n\n- system.* already run /);
   const run = await begin();
   await sim.advance(30);
   void run.stop();
