@@ -182,8 +182,8 @@ export async function machinesOf(
   );
 }
 
-/** How many of the machines that were asked for are running, where the pool is not settled. Null if that is unknown. */
-export async function runningCount(
+/** How many of the machines that were asked for the pool has. Null if that is unknown. */
+export async function presentCount(
   atHand: PoolAtHand,
   size: string | undefined,
   signal: AbortSignal,
@@ -192,6 +192,7 @@ export async function runningCount(
   const actual = (size === undefined ? pool : groupOf(pool, size))?.actual ?? null;
   if (pool.activity === 'settled') return actual ?? countOf(pool, size);
   const machines = await provider.machines(engine.services.pacer.caller({ signal }), pool).catch(() => null);
-  if (!machines || machines.some(({ condition }) => condition === 'unknown')) return actual;
-  return presentMachines(machines, size ?? null).filter(({ condition }) => condition === 'running').length;
+  if (!machines) return actual;
+  const lost = ['failed', 'deallocated'];
+  return presentMachines(machines, size ?? null).filter(({ condition }) => !lost.includes(condition)).length;
 }

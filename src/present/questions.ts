@@ -24,17 +24,17 @@ export interface Question {
   choices?: UpgradeChoice[];
 }
 
-/** Asks for a pool's new count, and says how it stands. `running` is null where that is not known. */
+/** Asks for a pool's new count, and says how it stands. `present` is null where that is not known. */
 export function countPrompt(
   { limits }: Pool,
-  { asked, running }: { asked: number | null; running: number | null },
+  { asked, present }: { asked: number | null; present: number | null },
 ): string {
   const standing =
-    running === asked
+    present === asked
       ? asked !== null && `It has ${asked} now.`
-      : running === null
+      : present === null
         ? `It was last asked for ${asked}.`
-        : `It has ${running}${asked === null ? ' now' : ` of the ${asked} asked for`}.`;
+        : `It has ${present}${asked === null ? ' now' : ` of the ${asked} asked for`}.`;
   const range = limits && `Its limits are ${limits.min} to ${limits.max}.`;
   return ['How many nodes in total?', standing, range].filter(Boolean).join(' ');
 }

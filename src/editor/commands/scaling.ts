@@ -4,7 +4,7 @@ import {
   checked,
   checkSteps,
   machinesOf,
-  runningCount,
+  presentCount,
   scalingOf,
   smallestStep,
   type PoolAtHand,
@@ -38,12 +38,12 @@ export function scale(app: App, target: Target, inSteps = false): Promise<void> 
 
     const { pool, context } = atHand;
     const title = `Scale ${subject} in ${context.cluster.name}`;
-    const running = await steps.read(`Reading ${pool.name}`, (signal) => runningCount(atHand, size, signal));
+    const present = await steps.read(`Reading ${pool.name}`, (signal) => presentCount(atHand, size, signal));
     const change = await steps.type(
       {
         title,
         step: inSteps ? [1, 3] : undefined,
-        prompt: countPrompt(pool, { asked: scalingOf(atHand, size).count, running }),
+        prompt: countPrompt(pool, { asked: scalingOf(atHand, size).count, present }),
         example: 'Node count',
       },
       (text) => checked(atHand, { action: 'scale', pool: pool.name, count: wholeNumber(0)(text), size }),
