@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { baselineWarning, checkComparable, compare, type ResultSet } from '../core/analysis/compare';
 import { FEWEST_SAMPLES, type Verdict } from '../core/analysis/comparison';
 import { isMeasured } from '../core/analysis/groups';
-import { invalid, messageOf } from '../core/errors';
+import { messageOf } from '../core/errors';
 import { sidesOfCopy } from '../core/scenario/copy';
 import type { Delivery } from '../core/scenario/run-log';
 import type { RunPlan } from '../core/scenario/run-plan';

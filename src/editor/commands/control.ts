@@ -10,7 +10,6 @@ import type { App } from '../app';
 import { chooseEntry, operationChoice, recentChoices, runChoice } from '../input/records';
 import { user } from '../input/user';
 import { notify } from '../notify';
-import { isLive } from '../../present/run';
 import { isCancellable } from '../../present/questions';
 import type { Target } from '../target';
 import { follow } from './perform';
@@ -25,7 +24,7 @@ export async function cancel(app: App, target: Target): Promise<void> {
   const { running, runs } = app.activity;
   const choices = () => [
     ...[...running.values()].filter(isCancellable).map(({ record }) => operationChoice(record)),
-    ...runs.filter((run) => isLive(run) && run.mine).map(runChoice),
+    ...runs.filter((run) => run.status === 'running' && run.mine).map(runChoice),
   ];
   const { id, run } = await chooseEntry(
     target,

@@ -1,12 +1,10 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 // First, since it replaces the transport.
 import { startCloud } from './cloud';
 import { Engines } from '../../../src/app/engines';
 import { listOperations } from '../../../src/app/history';
-import { sandboxVariables } from '../../../src/app/providers';
 import { DEMO } from '../../../src/app/sandbox';
 import { saveResults } from '../../../src/app/results';
 import { listRuns, viewRun } from '../../../src/app/runs';
