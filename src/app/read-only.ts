@@ -157,7 +157,7 @@ export class ReadOnlyGuard {
     const failed = ({ problems }: Listing) => problems.some(({ severity }) => severity === 'failure');
     const listing = listClusters(this.services, { providers: [cloud] }).then(async (fresh) => {
       // The user may sign in at any moment.
-      if (fresh.problems.some(({ scope, error }) => hasKind(error, 'sign-in')))
+      if (fresh.problems.some(({ error }) => hasKind(error, 'sign-in')))
         entry.at -= LISTING_SECONDS - SIGNED_OUT_SECONDS;
       if (!failed(fresh)) return fresh;
       // A passing fault must not stop a drain that was checked when it began.
