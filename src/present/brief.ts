@@ -1,5 +1,5 @@
-/** About two and a half lines of a notification. */
-const MOST_CHARACTERS = 160;
+/** At most three lines of a notification. */
+const MOST_CHARACTERS = 150;
 const MOST_SENTENCES = 2;
 
 /** The first one or two sentences, or as much of the first as fits. */

@@ -14,7 +14,14 @@ function Actions({ run, running }: { run: RunView; running: boolean }) {
   return (
     <>
       {run.status === 'running' && run.mine && (
-        <Button onClick={runs('cancel')} title="Send nothing new, then delete the run’s pools">
+        <Button
+          onClick={runs('cancel')}
+          title={
+            run.keepsPools
+              ? 'Finish the pool that is being upgraded, and begin no other'
+              : 'Send nothing new, then delete the run’s pools'
+          }
+        >
           Stop Run…
         </Button>
       )}

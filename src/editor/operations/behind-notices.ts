@@ -14,7 +14,7 @@ export function announceDelays(activity: Activity): { dispose(): void } {
   let timer: NodeJS.Timeout | undefined;
   function check(): void {
     clearTimeout(timer);
-    const watched = [...activity.running.values()].filter(
+    const watched = [...activity.running.values(), ...activity.upgrading.values()].filter(
       ({ mine, outlook, record }) => mine && outlook && !told.has(record.id),
     );
     for (const view of watched) {

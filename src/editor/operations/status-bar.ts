@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { plural, shortName } from '../../present/format';
 import type { Recordings } from '../../app/recordings';
+import type { RunStatus } from '../../core/scenario/run-view';
 import { qualified, VIEWS } from '../names';
 import { withoutIcons } from '../outside-text';
 import { dotted, tooltipOf } from '../tooltip';
@@ -19,6 +20,12 @@ function stopwatch({ elapsed, at, record }: Current): string | null {
 
 function timeLeft({ outlook, at }: Current): string | null {
   return outlook ? remainingText(outlook, (performance.now() - at) / 1000) : null;
+}
+
+/** A cluster's upgrade shows the pool that it is at. */
+function runDetail(status: RunStatus, pool: Current | undefined): string {
+  if (!pool) return status;
+  return dotted(status === 'stopping' && status, pool.record.pool, stopwatch(pool), timeLeft(pool));
 }
 
 /** Shows what is running or being recorded, and is hidden otherwise. */
@@ -45,6 +52,7 @@ export class StatusBar implements vscode.Disposable {
     const { item } = this;
     clearTimeout(this.ticker);
     const operations = [...this.app.activity.running.values()];
+    const { upgrading } = this.app.activity;
     const mark = (sandbox: boolean) => (sandbox ? ' (sandbox)' : '');
     const busy = [
       ...operations.map((view) => ({
@@ -54,7 +62,7 @@ export class StatusBar implements vscode.Disposable {
       })),
       ...this.app.activity.runs.filter(isLive).map(({ id, name, sandbox, status }) => ({
         title: `${name}${mark(sandbox)}`,
-        detail: status,
+        detail: runDetail(status, upgrading.get(id)),
         target: { id, run: true },
       })),
     ];
@@ -84,6 +92,6 @@ export class StatusBar implements vscode.Disposable {
       ? { title: 'Show', command: qualified('showOperation'), arguments: [only.target] }
       : `${VIEWS.operations}.focus`;
     item.show();
-    if (only && operations.length > 0) this.ticker = setTimeout(() => this.draw(), 1000);
+    if (only && operations.length + upgrading.size > 0) this.ticker = setTimeout(() => this.draw(), 1000);
   }
 }

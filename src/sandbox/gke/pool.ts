@@ -5,6 +5,7 @@ import type { SimPool } from '../world/pool';
 import { machineType } from './catalogue';
 import type { OperationCluster } from './operation';
 import type { PoolSettings } from './requests';
+import type { GkeSeed } from './seeds';
 
 const POOL_LABEL = 'cloud.google.com/gke-nodepool';
 const EFFECTS = {
@@ -27,6 +28,7 @@ export const groupName = ({ base }: Group) => `${base}-grp`;
 
 /** What a pool, and a change to it, need of its cluster. */
 interface NodePoolCluster extends OperationCluster {
+  readonly seed: GkeSeed;
   readonly project: string;
   readonly region: string;
   readonly version: string;

@@ -68,5 +68,5 @@ it('keeps a notification to one or two short sentences', () => {
   );
   expect(briefOf('It failed.\nCheck the quota. Then ask again.')).toBe('It failed. Check the quota.');
   expect(briefOf(`It failed. ${'Very '.repeat(40)}long.`)).toBe('It failed.');
-  expect(briefOf('word '.repeat(100))).toBe(`${'word '.repeat(31)}word…`);
+  expect(briefOf('word '.repeat(100))).toBe(`${'word '.repeat(29)}word…`);
 });
