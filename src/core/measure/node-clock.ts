@@ -19,6 +19,17 @@ function bestTime(goal: Goal, tally: Tally): number {
   return tally.arrivals.at(-1 - surplus) ?? tally.moment.best;
 }
 
+const searches = new WeakMap<readonly Tally[], { goal: Goal; index: number }>();
+
+/** Tallies are only ever added, and this is asked after each, so a search goes on from where the last one ended. */
+function firstMeeting(goal: Goal, tallies: readonly Tally[]): number {
+  const last = searches.get(tallies);
+  let index = last?.goal === goal ? last.index : 0;
+  for (let tally = tallies[index]; tally && !meets(goal, tally); tally = tallies[index]) index++;
+  searches.set(tallies, { goal, index });
+  return index;
+}
+
 /**
  * When the goal was met for good. Meeting it is provisional until the control plane ends: lost before then,
  * the clock resumes; lost afterwards, it stays stopped. Where the order is unknown, the bounds cover both.
@@ -27,7 +38,9 @@ function firstMetForGood(goal: Goal, tallies: readonly Tally[], controlPlaneEnd:
   let met: GoalMet['at'] = null;
   let perhaps: (NonNullable<GoalMet['at']> & { likely: boolean }) | null = null;
   let resumed = false;
-  for (const [index, tally] of tallies.entries()) {
+  const first = firstMeeting(goal, tallies);
+  for (const [later, tally] of tallies.slice(first).entries()) {
+    const index = first + later;
     const { low, best, high, live } = tally.moment;
     const afterEnd = controlPlaneEnd !== null && low >= controlPlaneEnd.high;
     if (met && afterEnd) break;
