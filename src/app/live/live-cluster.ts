@@ -1,7 +1,13 @@
 import pLimit from 'p-limit';
 import type { Cluster, ClusterRef } from '../../core/pools/cluster';
 import { healthOf } from '../../core/pools/health';
-import { overviewOf, readPoolDetails, type PoolDetails, type PoolOverview } from '../../core/pools/overview';
+import {
+  overviewOf,
+  readLongSince,
+  readPoolDetails,
+  type PoolDetails,
+  type PoolOverview,
+} from '../../core/pools/overview';
 import type { Health, Pool } from '../../core/pools/pool';
 import type { Provider } from '../../core/pools/provider';
 import type { Engine } from '../engine';
@@ -11,6 +17,10 @@ import { halfShareOf } from './half-share';
 
 const REREAD_SECONDS = { idle: 60, changing: 10, afterNodes: 3 };
 const REDRAW_SECONDS = 0.3;
+/** The editor refreshes one row at a time, so a row that waited longer for the cloud would freeze the whole tree. */
+const PATIENCE_MS = 2000;
+/** Dating machines draws on the cloud's scarcest limits, and only finds those that are 15 minutes late. */
+const REDATE_MS = 120_000;
 const UNKNOWN: Health = { status: 'Unknown', reason: null, message: null };
 
 export interface Reading {
@@ -26,6 +36,7 @@ export class LiveCluster {
     string,
     { of: Pool; queued: boolean; loading: Promise<PoolDetails>; value?: PoolDetails }
   >();
+  private readonly dates = new Map<string, { notBefore: number; longSince?: string[] }>();
   private readonly overviews = new WeakMap<Pool, { from: unknown[]; overview: PoolOverview }>();
   private readonly fewAtOnce = pLimit(4);
   private readonly rereads: Throttle;
@@ -79,19 +90,14 @@ export class LiveCluster {
     if (earlier?.of === pool) return earlier.loading;
     const loading: Promise<PoolDetails> = this.fewAtOnce(() => {
       entry.queued = false;
-      return readPoolDetails(
-        halfShareOf(this.engine.services),
-        cluster,
-        entry.of,
-        undefined,
-        this.watches?.nodesOf(pool.name),
-      );
+      return readPoolDetails(halfShareOf(this.engine.services), cluster, entry.of);
     }).then((value) => {
       const shown = (details?: PoolDetails) =>
         JSON.stringify([details?.machines, details?.machinesError?.message]);
-      const changed = shown(value) !== shown(entry.value);
+      const changed = !entry.value || shown(value) !== shown(entry.value);
       entry.value = value;
       if (changed) this.redraw();
+      this.date(entry.of, value).catch(this.onError);
       return value;
     });
     const entry = { of: pool, queued: true, loading, value: earlier?.value };
@@ -99,11 +105,12 @@ export class LiveCluster {
     return loading;
   }
 
-  /** The details read last, while newer ones are fetched in the background. */
-  async latestDetailsOf(reading: Reading, pool: Pool): Promise<PoolDetails> {
+  /** The details read last, while newer ones are fetched in the background. Undefined if the first are slow to come. */
+  async latestDetailsOf(reading: Reading, pool: Pool): Promise<PoolDetails | undefined> {
     const known = this.details.get(pool.name)?.value;
     const loading = this.detailsOf(reading, pool);
-    if (!known) return loading;
+    if (!known)
+      return Promise.race([loading, new Promise<undefined>((giveUp) => setTimeout(giveUp, PATIENCE_MS))]);
     loading.catch(this.onError);
     return known;
   }
@@ -113,18 +120,35 @@ export class LiveCluster {
     const read = this.details.get(pool.name)?.value;
     const nodes = this.watches?.nodesOf(pool.name) ?? null;
     const { startupTaints } = this.engine.services.settings();
-    const from = [read, nodes, startupTaints.join()];
+    const longSince = this.dates.get(pool.name)?.longSince;
+    const from = [read, longSince, nodes, startupTaints.join()];
     const known = this.overviews.get(pool);
     if (known?.from.every((part, index) => part === from[index])) return known.overview;
     const details = {
       machines: null,
       templates: new Map(),
       ...read,
+      longSince,
       health: health.get(pool.name) ?? UNKNOWN,
     };
     const overview = overviewOf({ pool, details, nodes }, provider, startupTaints);
     this.overviews.set(pool, { from, overview });
     return overview;
+  }
+
+  /** Apart from the details, since it can wait minutes for its turn. */
+  private async date(pool: Pool, { machines }: PoolDetails): Promise<void> {
+    const nodes = this.watches?.nodesOf(pool.name);
+    const dates = this.dates.get(pool.name) ?? { notBefore: 0 };
+    if (!nodes || performance.now() < dates.notBefore) return;
+    this.dates.set(pool.name, dates);
+    dates.notBefore = Infinity;
+    dates.longSince = await readLongSince(halfShareOf(this.engine.services), pool, machines, nodes).finally(
+      () => (dates.notBefore = 0),
+    );
+    if (!dates.longSince) return;
+    dates.notBefore = performance.now() + REDATE_MS;
+    this.redraw();
   }
 
   private redraw(): void {

@@ -128,18 +128,25 @@ export async function readPoolDetails(
       await provider.nodeTemplate(calls, cluster, pool, group.size),
     );
   }
+  const longSince = nodes ? await readLongSince(services, pool, machines, nodes, signal) : undefined;
+  return { health: await healthOf(services, pool), machines, machinesError, templates, longSince };
+}
+
+/** For `PoolDetails.longSince`; undefined, with no request, while every machine has its Node. */
+export async function readLongSince(
+  services: Services,
+  pool: Pool,
+  machines: Machine[] | null,
+  nodes: readonly ClusterNode[],
+  signal?: AbortSignal,
+): Promise<string[] | undefined> {
+  if (withoutNode(machines, nodes).length === 0) return undefined;
+  const provider = await services.provider(pool.cluster);
   const dating = { pool: pool.name, onMissing: (sentence: string) => services.log(sentence) };
-  const dated =
-    nodes && withoutNode(machines, nodes).length > 0
-      ? await provider.dateMachines?.(calls, pool.cluster, dating).catch(() => [])
-      : [];
-  return {
-    health: await healthOf(services, pool),
-    machines,
-    machinesError,
-    templates,
-    longSince: longSinceAskedFor(dated ?? []),
-  };
+  const calls = services.pacer.caller({ signal });
+  return longSinceAskedFor(
+    (await provider.dateMachines?.(calls, pool.cluster, dating).catch(() => [])) ?? [],
+  );
 }
 
 function withoutNode(machines: Machine[] | null, nodes: readonly ClusterNode[]): Machine[] {

@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { LiveCluster } from '../../../src/app/live/live-cluster';
+import { membersOf } from '../../../src/app/live/members';
 import { SUBSCRIPTION } from '../../../src/sandbox/azure/seeds';
 import { simulate } from '../../support/simulation';
 
@@ -83,6 +84,35 @@ describe('a cluster in the tree', () => {
     const asked = clock.now().mono;
     await sim.run(sim.engine.plan(live.ref, { action: 'scale', pool: 'web', count: 9 }));
     expect(clock.now().mono - asked).toBeLessThan(1);
+  });
+
+  it("gives a pool's rows without waiting for machines that are slow to be listed", async () => {
+    const { reading } = live;
+    vi.spyOn(reading.provider, 'machines').mockReturnValue(new Promise(() => {}));
+    const pool = reading.pools.find(({ name }) => name === 'web');
+    const members = membersOf(live, reading, pool);
+    await pass(3);
+    expect((await members).members).toHaveLength(2);
+  });
+
+  it('shows the machines before they are dated, and dates them seldom', async () => {
+    const { reading } = live;
+    const pool = reading.pools.find(({ name }) => name === 'web');
+    const stray = { id: 'x', name: 'stray', providerId: null, condition: 'running', size: null };
+    vi.spyOn(reading.provider, 'machines').mockResolvedValue([stray]);
+    let answer;
+    const dating = vi
+      .spyOn(reading.provider, 'dateMachines')
+      .mockReturnValue(new Promise((resolve) => (answer = resolve)));
+    expect((await live.detailsOf(reading, pool)).machines).toEqual([stray]);
+    await pass(1);
+    const clock = { date: 'Mon, 05 Jan 2026 11:00:00 GMT' };
+    answer([{ clock, machines: [{ ...stray, requested: Date.parse(clock.date) / 1000 - 3600 }] }]);
+    await pass(1);
+    expect(web().health.reason).toBe('RegistrationOverdue');
+    await live.detailsOf(reading, { ...pool });
+    await pass(1);
+    expect(dating).toHaveBeenCalledOnce();
   });
 
   it('keeps its rows through a failed read, and recovers', async () => {
