@@ -33,7 +33,7 @@ const TOKEN_FILE_SECONDS = 60;
 
 const ANONYMOUS = {
   name: 'a request with no credential',
-  fix: "Give the kubeconfig's context a user with a credential, and an https server.",
+  fix: 'Sign in again, so that the context has one, and check that its server is https.',
 };
 
 type Text = string | null | undefined;
