@@ -96,7 +96,7 @@ export function changes(rig) {
     expect(entries).not.toContain('Create Pool…');
     await editor.page.keyboard.press('Escape');
     await editor.command('Poolwatch: Delete Pool…');
-    await editor.quickInput.getByText('staging', { exact: true }).waitFor();
+    await editor.quickInput.getByText('staging', { exact: true }).first().waitFor();
     expect(await editor.quickInput.innerText()).not.toContain('locked');
     await editor.answer('Choose a cluster', aks('locked'));
     await editor.notification('marked read-only').waitFor();
