@@ -1,7 +1,13 @@
 import type { ClockName } from '../core/analysis/groups';
 import { isGuess, isRough } from '../core/analysis/precision';
 import type { ClockReading, OperationRecord } from '../core/measure/record';
-import { formatBounds, formatDuration, formatRange, formatTime, formatUpperBound } from '../core/time/duration';
+import {
+  formatBounds,
+  formatDuration,
+  formatRange,
+  formatTime,
+  formatUpperBound,
+} from '../core/time/duration';
 import { goalWord } from './title';
 
 export const CLOCK_LABELS: Record<ClockName, string> = { controlPlane: 'Control plane', nodes: 'Nodes' };

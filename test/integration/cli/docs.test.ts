@@ -52,7 +52,11 @@ describeWith(needs, 'the examples', () => {
       };
       if (args.includes('--listen')) args[args.indexOf('--listen') + 1] = await freePort();
       expect(['poolwatch', 'kubectl'], line).toContain(program);
-      const { code = 0, stdout, stderr } = await (program === 'poolwatch'
+      const {
+        code = 0,
+        stdout,
+        stderr,
+      } = await (program === 'poolwatch'
         ? cli.run(args, { env })
         : promisify(execFile)(findProgram('kubectl', 'kubernetes'), args, {
             env: { ...cli.environment, ...env },
