@@ -12,6 +12,8 @@ import { codeOf } from './storage-error';
 /** A synced copy of a log may lag, so one that ended this recently is still checked for changes. */
 const SETTLING_SECONDS = 3600;
 const READS_AT_ONCE = 16;
+/** The first batches are small, so that there is something to show at once. */
+const FIRST_BATCH = 250;
 const LOGS_A_BATCH = 2000;
 const MONTH_FILE = /^(\d{6}|other)\.index$/;
 
@@ -76,9 +78,9 @@ export class StartIndex {
     let left = unknown.size;
     const contents = () => ({ groups: [...months.values()].flat(), left, unreadable });
     for (const [month, missing] of groupBy([...unknown].sort().reverse(), monthOf)) {
-      for (let first = 0; first < missing.length; first += LOGS_A_BATCH) {
+      while (missing.length > 0) {
         if (unknown.size > LOGS_A_BATCH) onProgress?.(contents());
-        const batch = missing.slice(first, first + LOGS_A_BATCH);
+        const batch = missing.splice(0, Math.min(FIRST_BATCH + unknown.size - left, LOGS_A_BATCH));
         const added = await this.index(batch, unreadable, signal);
         if (added.length > 0)
           await this.save(months, month, merged([...(months.get(month) ?? []), ...added]));

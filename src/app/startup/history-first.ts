@@ -1,3 +1,4 @@
+import { sum } from 'simple-statistics';
 import type { ClusterFacts } from '../../core/observe/look-back/facts';
 import { resolveCluster } from '../discovery';
 import type { Engine } from '../engine';
@@ -29,6 +30,9 @@ export interface HistoryReading extends Pick<StoredReading, 'folders' | 'thoroug
   onPartial: (soFar: PartialHistory) => void;
 }
 
+/** While a history is indexed, its figures are renewed each time that this many times as much is known. */
+const GROWTH = 4;
+
 /** Reads the journals and the cluster side by side, so that the history shows however long the cluster takes to fail. */
 export async function readHistoryFirst(
   engine: Engine,
@@ -40,6 +44,7 @@ export async function readHistoryFirst(
   let history: ClusterFacts | null = null;
   let live: ClusterFacts | undefined;
   let left = 0;
+  let shown = 0;
   let telling = Promise.resolve();
 
   const tell = () => {
@@ -49,8 +54,13 @@ export async function readHistoryFirst(
   const take = (soFar: Stored) =>
     (telling = telling.then(async () => {
       left = soFar.left;
+      const indexed = sum(
+        soFar.histories.flatMap(({ groups }) => groups.map(({ entries }) => entries.length)),
+      );
       // Working the figures out again for each batch would slow the indexing by half.
-      if (history && left > 0) return onPartial({ facts: null, storedOnly: !live, left });
+      if (history && left > 0 && indexed < GROWTH * shown)
+        return onPartial({ facts: null, storedOnly: !live, left });
+      shown = indexed;
       const facts = await storedFacts(engine, soFar, name);
       history = facts.recorded.length > 0 ? facts : null;
       tell();

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
+import { readHistoryFirst } from '../../../src/app/startup/history-first';
 import { readStored } from '../../../src/app/startup/stored';
 import { recordedStarts } from '../../../src/core/observe/look-back/recorded';
 import { startsIn } from '../../../src/store/index-entries';
@@ -105,4 +106,19 @@ it("changes nothing in a recorder's folder, and names what cannot be read", asyn
     expect.stringContaining('relative could not be read (it is not a full path)'),
   ]);
   expect(contentsOf(shared)).toEqual(before);
+});
+
+it('shows the newest of a long history at once, and more as it is indexed', async () => {
+  const { shared, engine } = homes();
+  const cluster = 'kube:prod';
+  for (let n = 0; n < 2100; n++) store(shared, { cluster, registered: EPOCH + n * 60, names: [`n${n}`] });
+  const shown = [];
+  const onPartial = ({ facts }) => facts && shown.push(facts.recorded.map(({ name }) => name));
+  await readHistoryFirst(
+    engine(),
+    { cluster, sandbox: false },
+    { folders: [shared], reach: false, onPartial },
+  );
+  expect(shown.map(({ length }) => length)).toEqual([250, 1750, 2100]);
+  expect(shown[0]).toContain('n2099');
 });
