@@ -33,14 +33,22 @@ function afterNextFrame(): Promise<unknown> {
   });
 }
 
-export function connect(show: (content: PanelContent, receivedAt: number) => void): void {
+async function inFrames(pieces: (() => unknown)[]): Promise<void> {
+  for (const piece of pieces) await afterNextFrame().then(piece);
+}
+
+/** Each piece of work that `prepare` returns gets a frame of its own before `show` has one. */
+export function connect(
+  prepare: (content: PanelContent) => (() => unknown)[],
+  show: (content: PanelContent, receivedAt: number) => void,
+): void {
   window.addEventListener('message', ({ data }: MessageEvent<ToPage | undefined>) => {
     if (data?.type !== 'show') return;
     if (!state.target) save({ target: data.target });
     const receivedAt = performance.now();
-    void afterNextFrame()
-      .then(() => show(data.content, receivedAt))
-      .finally(() => send({ type: 'drawn' }));
+    void inFrames([...prepare(data.content), () => show(data.content, receivedAt)]).finally(() =>
+      send({ type: 'drawn' }),
+    );
   });
   send({ type: 'ready' });
 }

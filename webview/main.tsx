@@ -2,6 +2,7 @@ import '@vscode/codicons/dist/codicon.css';
 import './styles/index.css';
 import { render } from 'preact';
 import type { PanelContent } from '../src/editor/panels/contract';
+import { nodeTimelines } from '../src/present/timeline';
 import { ComparePanel } from './compare/compare-panel';
 import { FleetPanel } from './fleet/fleet-panel';
 import { connect, keepScrollPosition, send } from './host';
@@ -41,7 +42,15 @@ function Panel({ content }: { content: PanelContent }) {
 const root = document.querySelector('main') ?? document.body;
 let drawn = false;
 
-connect((content, receivedAt) => {
+/** With this many nodes, working out their rows and drawing them do not fit in one frame. */
+const MANY_NODES = 100;
+
+function prepare(content: PanelContent) {
+  const record = content.view === 'timing' && content.operation.record;
+  return record && record.nodeTimings.length >= MANY_NODES ? [() => nodeTimelines(record)] : [];
+}
+
+connect(prepare, (content, receivedAt) => {
   render(
     <ReceivedAt.Provider value={receivedAt}>
       <Panel content={content} />

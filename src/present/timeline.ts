@@ -201,8 +201,16 @@ function slowestFirst(timelines: Timeline[], record: OperationRecord): Timeline[
   return timelines.sort((a, b) => a.rank - b.rank || ownSeconds(b, record) - ownSeconds(a, record));
 }
 
-/** Slowest first, after those that are still awaited. */
-export function nodeTimelines(record: OperationRecord): Timeline[] {
+const drawn = new WeakMap<OperationRecord, readonly Timeline[]>();
+
+/** Slowest first, after those that are still awaited. The verdict and the waterfall both ask, so it is kept. */
+export function nodeTimelines(record: OperationRecord): readonly Timeline[] {
+  const timelines = drawn.get(record) ?? timelinesOf(record);
+  drawn.set(record, timelines);
+  return timelines;
+}
+
+function timelinesOf(record: OperationRecord): Timeline[] {
   const { nodeTimings, unregistered, nodes } = record;
   const absent = (name: string, stage: string, notes: string[]): Timeline => {
     const activity = requestedByDefault(record) === null ? ABSENT : startPhase('requested', 'registered');

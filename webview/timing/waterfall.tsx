@@ -40,7 +40,7 @@ function TimelineRow({ timeline: { name, stage, stretches, end, notes }, now, pl
 
 interface WaterfallProps {
   what: 'Nodes' | 'NodeClaims';
-  timelines: Timeline[];
+  timelines: readonly Timeline[];
   now: Now;
 }
 
