@@ -112,7 +112,7 @@ describe('with ten samples a side and 10% noise', () => {
 });
 
 describe('the figures in docs/scenarios.md', () => {
-  const page = readFileSync('docs/scenarios.md', 'utf8');
+  const page = readFileSync('docs/scenarios.md', 'utf8').trimEnd();
   /** The rows of the table whose first heading is `title`. */
   const tableOf = (title) =>
     page

@@ -157,12 +157,11 @@ async function keepPolling(
   if (firstPollSeconds > 0)
     await pause(services.clock, Math.min(firstPollSeconds, overtime.longestWait()), signal);
   while (state.controlPlane.state === 'running' && state.operation && !signal.aborted) {
-    await queue.untilWorthPolling(access, log.deadline).catch(() => undefined);
-    if (access.stopReason) return;
-    overtime.beforePoll();
     let wait = services.settings().pollSeconds;
     let failure: PoolwatchError | undefined;
     try {
+      await queue.untilWorthPolling(access, log.deadline);
+      overtime.beforePoll();
       const byHandle = deadPolls < DEAD_HANDLE_POLLS;
       const { status, sentAt } = await (byHandle
         ? statusByHandle(access, state.operation)
