@@ -158,7 +158,12 @@ function noSuchCluster(name: string, clusters: Cluster[], problems: DiscoveryPro
     ...problems.slice(0, 5).map(describeProblem),
   ];
   const cutOff = problems.some(({ code }) => code === 'Unreachable' || code === 'NoAnswer');
-  return new PoolwatchError(cutOff ? 'unreachable' : 'not-found', lines.join('\n'));
+  const passing = problems.find(
+    ({ severity, error }) => severity === 'failure' || (severity === 'denied' && hasKind(error, 'sign-in')),
+  );
+  return new PoolwatchError(cutOff ? 'unreachable' : 'not-found', lines.join('\n'), {
+    cause: passing?.error,
+  });
 }
 
 /**

@@ -32,12 +32,18 @@ export interface ClusterRecorderOptions {
   resolve(written: string, signal: AbortSignal): Promise<ClusterRef | null>;
 }
 
+/** A name that is not found has a cause if a search failed, and then it may well be right. */
+function isWrongName(error: unknown): boolean {
+  return hasKind(error, 'invalid') || (hasKind(error, 'not-found') && error.cause === undefined);
+}
+
 /** Keeps one cluster recorded through outages. Whatever goes wrong here stays here. */
 export class ClusterRecorder {
   /** Its reference, or until that is known, what the user wrote. */
   name: string;
   recording: Recording | undefined;
   duplicate = false;
+  setUpFault: PoolwatchError | undefined;
   readonly outcomes = { succeeded: 0, failed: 0, cancelled: 0 };
   private ref: ClusterRef | undefined;
   private startProblem = 'It has not been reached yet.';
@@ -59,16 +65,24 @@ export class ClusterRecorder {
     return this.recording ? this.recording.blindBecause() : this.startProblem;
   }
 
-  /** Resolves after the first try. It rejects only for bad input: any other failure is tried again. */
+  /**
+   * Resolves after the first try, and rejects only for a wrong name. Any other failure is tried again, but a fault in the
+   * cluster's set-up, such as a missing token file, is left in `setUpFault` until `carryOn`.
+   */
   async start(): Promise<void> {
     let failure: unknown;
     try {
       await this.begin();
     } catch (error) {
-      if (hasKind(error, 'invalid') || (hasKind(error, 'not-found') && this.ref === undefined)) throw error;
+      if (this.ref === undefined && isWrongName(error)) throw error;
       failure = error;
     }
-    if (!this.duplicate) void this.keepRecording(failure);
+    if (hasKind(failure, 'invalid')) this.setUpFault = failure;
+    else if (!this.duplicate) void this.keepRecording(failure);
+  }
+
+  carryOn(): void {
+    if (this.setUpFault) void this.keepRecording(this.setUpFault);
   }
 
   /** Without `wait`, changes under way are left for the next recorder to resume. */

@@ -78,7 +78,7 @@ export class FleetRecorder {
     return this.recorders.filter(({ duplicate }) => !duplicate);
   }
 
-  /** Resolves once each cluster has been tried. Only bad input rejects. */
+  /** Resolves once each cluster has been tried. It rejects for a wrong name, or if no cluster is set up right. */
   async start(): Promise<void> {
     const { clock } = this.engine.services;
     const { signal } = this.stopping;
@@ -92,6 +92,9 @@ export class FleetRecorder {
       await started;
     };
     await Promise.all(this.recorders.map(start));
+    const [fault, ...others] = this.clusters().map(({ setUpFault }) => setUpFault);
+    if (fault && others.every(Boolean)) throw fault;
+    for (const recorder of this.recorders) recorder.carryOn();
     void this.keepHouse();
   }
 

@@ -21,8 +21,13 @@ export interface FleetFlags extends Extent {
 }
 
 /** `record prod terraform apply` reads as three clusters. */
-function withCommandHint(error: unknown, { words }: Extent, clusters: string[]): unknown {
-  if (!hasKind(error, 'not-found') || words.length > 0 || clusters.length === 1) return error;
+function withCommandHint(
+  error: unknown,
+  { words, seconds, listen }: FleetFlags,
+  clusters: string[],
+): unknown {
+  const mayBeCommand = words.length === 0 && clusters.length > 1 && (seconds ?? listen) === undefined;
+  if (!hasKind(error, 'not-found') || !mayBeCommand) return error;
   const hint = 'Put -- between the cluster and a command, if that is one: record CLUSTER -- COMMAND.';
   return new PoolwatchError('invalid', `${messageOf(error)}\n${hint}`);
 }

@@ -195,6 +195,24 @@ it('records a cluster once under two spellings, and refuses one that does not ex
   await expect(startFleet(sim, [REFS.plain, 'plane'])).rejects.toThrow('Did you mean "plain"?');
 });
 
+it('records the others while one is not set up right, and ends only if none is', async () => {
+  const sim = world('plain');
+  const { scrape, said } = await startFleet(sim, ['kube:gone', REFS.plain]);
+  expect((await scrape('cluster_up')).map(({ value }) => value)).toEqual([0, 1]);
+  expect(said).toEqual([expect.stringMatching(/^kube:gone is down.*no context named "gone"/)]);
+  await expect(startFleet(sim, ['kube:gone', 'kube:lost'])).rejects.toThrow('no context named "gone"');
+});
+
+it('waits for a bare name whose cloud refuses the sign-in', async () => {
+  const sim = simulate({ clusters: [{ ...seedOf('gke'), context: 'other' }, seedOf('plain')] });
+  sim.control.inject({ type: 'token-expired', service: 'google', seconds: 3600 });
+  const { scrape, value } = await startFleet(sim, ['gke', REFS.plain]);
+  expect((await scrape('cluster_up')).map(({ value }) => value)).toEqual([0, 1]);
+  sim.control.clearFaults();
+  await sim.advance(100);
+  expect(await value('cluster_up', { cluster: REFS.gke })).toBe(1);
+});
+
 it("deletes only its own clusters' history, and only with a retention", async () => {
   const sim = world('plain', 'gke');
   const both = await startFleet(sim, [REFS.plain, REFS.gke]);
