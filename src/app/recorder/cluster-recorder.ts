@@ -47,6 +47,7 @@ export class ClusterRecorder {
   readonly outcomes = { succeeded: 0, failed: 0, cancelled: 0 };
   private ref: ClusterRef | undefined;
   private startProblem = 'It has not been reached yet.';
+  private storageProblem: string | null = null;
   private toldBlind = false;
   private readonly operationEnded = new Signal();
   private readonly stopping = new AbortController();
@@ -62,7 +63,7 @@ export class ClusterRecorder {
 
   /** Null while it is being recorded in full. */
   problem(): string | null {
-    return this.recording ? this.recording.blindBecause() : this.startProblem;
+    return this.recording ? (this.recording.blindBecause() ?? this.storageProblem) : this.startProblem;
   }
 
   /**
@@ -138,7 +139,9 @@ export class ClusterRecorder {
       const failure = blind
         ? undefined
         : await this.unlessStopped(() => this.resumeLeftovers(recording).then(() => gaps.fill()));
-      const line = failure === undefined ? '' : messageOf(failure);
+      // It counts as down, so that the alert comes before the first node is lost.
+      if (!blind) this.storageProblem = hasKind(failure, 'storage') ? failure.message : null;
+      const line = failure === undefined || this.storageProblem !== null ? '' : messageOf(failure);
       if (line && line !== told)
         this.options.events.warn(`${this.name}: Looking back failed, and will be tried again. ${line}`);
       told = line;

@@ -52,7 +52,7 @@ export class RecorderMetrics {
   private readonly series = new Map<string, Map<string, PoolSeries>>();
   private readonly up = this.gauge(
     'cluster_up',
-    '1 while the node watch is current and the pools can be read.',
+    '1 while the node watch is current, the pools can be read and the journal written.',
   );
   private readonly pods = this.gauge('pods_waiting', 'Pods that the scheduler cannot place.');
   private readonly nodes = this.gauge(

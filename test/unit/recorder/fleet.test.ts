@@ -1,7 +1,8 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { address, wholeDays } from '../../../src/app/input';
 import { RecorderMetrics } from '../../../src/app/recorder/metrics';
 import { readStartup } from '../../../src/app/startup';
+import { PoolwatchError } from '../../../src/core/errors';
 import { readHistory } from '../../../src/core/operation/history';
 import { DEFAULT_READINESS } from '../../../src/core/pools/readiness';
 import { verdictOf } from '../../../src/present/verdict';
@@ -211,6 +212,20 @@ it('waits for a bare name whose cloud refuses the sign-in', async () => {
   sim.control.clearFaults();
   await sim.advance(100);
   expect(await value('cluster_up', { cluster: REFS.gke })).toBe(1);
+});
+
+it('is down while the journal cannot be written, before any node comes', async () => {
+  const sim = world('plain');
+  const put = vi.spyOn(sim.documents, 'put').mockRejectedValue(new PoolwatchError('storage', 'It is full.'));
+  const { value, said } = await startFleet(sim, [REFS.plain]);
+  await sim.advance(10);
+  expect(await value('cluster_up', {})).toBe(0);
+  put.mockRestore();
+  await sim.advance(100);
+  expect(said).toEqual([
+    `${REFS.plain} is down, and will be tried again. It is full.`,
+    `${REFS.plain} is up again.`,
+  ]);
 });
 
 it("deletes only its own clusters' history, and only with a retention", async () => {
