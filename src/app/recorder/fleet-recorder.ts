@@ -52,12 +52,13 @@ export class FleetRecorder {
     this.metrics = new RecorderMetrics(services.clock, rules, () => this.clusters());
     services.journal.keepAtMost?.(HEADERS_KEPT);
 
-    const taken = new Set<string>();
+    const taken = new Map<string, ClusterRef>();
     const resolve = async (name: string, signal: AbortSignal): Promise<ClusterRef | null> => {
       const ref = await resolveCluster(services, name, { signal, onDoubt: (doubt) => events.warn(doubt) });
-      if (taken.has(ref.toLowerCase())) return null;
-      taken.add(ref.toLowerCase());
-      return ref;
+      const first = taken.get(ref.toLowerCase());
+      if (first === undefined) taken.set(ref.toLowerCase(), ref);
+      else events.warn(`"${name}" is taken for ${first}, which is recorded once.`);
+      return first === undefined ? ref : null;
     };
     const pollSeconds =
       options.pollSeconds ?? Math.max(POLL_SECONDS.least, POLL_SECONDS.perCluster * names.length);
@@ -95,6 +96,7 @@ export class FleetRecorder {
     const [fault, ...others] = this.clusters().map(({ setUpFault }) => setUpFault);
     if (fault && others.every(Boolean)) throw fault;
     for (const recorder of this.recorders) recorder.carryOn();
+    this.warnOfTwins();
     void this.keepHouse();
   }
 
@@ -102,6 +104,22 @@ export class FleetRecorder {
   async stop(options: { wait: boolean }): Promise<void> {
     this.stopping.abort('stopped');
     await Promise.allSettled(this.recorders.map((recorder) => recorder.stop(options)));
+  }
+
+  /** Two references, such as a cloud's and a context, can lead to one cluster. Only its nodes tell. */
+  private warnOfTwins(): void {
+    const owners = new Map<string, string>();
+    for (const { name, recording } of this.clusters()) {
+      const uids = (recording?.pools() ?? [])
+        .flatMap(({ nodes }) => nodes ?? [])
+        .flatMap(({ uid }) => uid || []);
+      const twin = uids.map((uid) => owners.get(uid)).find(Boolean);
+      if (twin)
+        this.options.events.warn(
+          `${twin} and ${name} are one cluster, so the metrics count it twice. Name only one.`,
+        );
+      for (const uid of uids) owners.set(uid, name);
+    }
   }
 
   private async keepHouse(): Promise<void> {

@@ -192,8 +192,15 @@ it.for([
 
 it('records a cluster once under two spellings, and refuses one that does not exist', async () => {
   const sim = world('plain');
-  expect(await (await startFleet(sim, ['plain', REFS.plain])).scrape('cluster_up')).toHaveLength(1);
+  const { scrape, said } = await startFleet(sim, ['plain', REFS.plain]);
+  expect(await scrape('cluster_up')).toHaveLength(1);
+  expect(said).toEqual(['"plain" is taken for kube:plain, which is recorded once.']);
   await expect(startFleet(sim, [REFS.plain, 'plane'])).rejects.toThrow('Did you mean "plain"?');
+});
+
+it('warns of two references that lead to one cluster', async () => {
+  const { said } = await startFleet(world('aks', 'plain'), [REFS.aks, REFS.plain, 'kube:aks']);
+  expect(said).toEqual([expect.stringContaining(`${REFS.aks} and kube:aks are one cluster`)]);
 });
 
 it('records the others while one is not set up right, and ends only if none is', async () => {
