@@ -160,6 +160,13 @@ export function moment(edge: 'start' | 'end'): Reader<number> {
   };
 }
 
+/** A moment before which history is deleted. `6m` could be meant as months, and would delete nearly all. */
+export const cutoff: Reader<number> = (text, name) => {
+  if (/^[\d.]+m$/.test(text))
+    throw bad(name, text, 'an age in days (180d) or hours (2h), since m means minutes');
+  return moment('start')(text, name);
+};
+
 /** One local day, or two with `..` between, as seconds since the epoch. The last day is included. */
 export function days(text: string): { since: number; until: number } {
   const [first = '', last = first, ...more] = text.split('..').map((day) => day.trim());

@@ -44,7 +44,7 @@ export function describePrune({ home }: Engine, found: Prunable, seconds: number
     found.kept === 0
       ? []
       : [
-          `Older and kept: ${plural(found.kept, 'operation')}. Each is unfinished or ended later, or is part of a run or stepped scale that is so or has left pools.`,
+          `Older and kept: ${plural(found.kept, 'operation')}. Each is unfinished, ended later, or is part of a run or stepped scale that must stay.`,
         ];
   const question = {
     title: `Delete ${amountOf(contentsOf(found))} that ended before ${before}?`,

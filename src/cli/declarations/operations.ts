@@ -1,7 +1,7 @@
 import { invalid } from '../../app/errors';
 import type { HistoryFlags } from '../commands/history';
 import type { FleetFlags } from '../commands/record-fleet';
-import { address, moment, oneOf, positiveDuration, wholeDays, wholeNumber } from '../../app/input';
+import { address, cutoff, moment, oneOf, positiveDuration, wholeDays, wholeNumber } from '../../app/input';
 import { command, flag, required, toggle, type Declaring } from './declare';
 
 export function declareOperations({ program, choose, argv }: Declaring): void {
@@ -103,11 +103,7 @@ export function declareOperations({ program, choose, argv }: Declaring): void {
     summary: 'delete old history',
     details: 'It keeps whatever is unfinished, and deletes a run or a stepped scale whole or not at all.',
     flags: [
-      flag(
-        '--before <WHEN>',
-        'what ended before this UTC date or time, or an age such as 90d',
-        moment('start'),
-      ),
+      flag('--before <WHEN>', 'what ended before this UTC date or time, or an age such as 90d', cutoff),
     ],
     examples: ['prune --before 90d --dry-run', 'prune --before 2026-01-01 --yes'],
   }).action((flags: { before?: number }) => {

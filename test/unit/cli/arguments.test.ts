@@ -78,6 +78,7 @@ describe('flags', () => {
     ['autoscale c p', /--off/],
     ['upgrade c p --to 1.33 --image', /cannot be used with/],
     ['record c --for 1m -- terraform apply', /not both/],
+    ['prune --before 6m --yes', /m means minutes/],
     ['export id --format pdf', /one of json/],
   ])('refuses %s', (line, message) => {
     expect(() => parse(line)).toThrow(message);
