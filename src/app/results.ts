@@ -144,13 +144,22 @@ function eventsOf(record: OperationRecord): EventBody[] {
   ];
 }
 
-/** False if the journal has it already. */
-async function journalImport({ journal }: Services, record: OperationRecord): Promise<boolean> {
+/** False if the journal has it already. A recorder's export nearly always holds one that ends only in the next. */
+async function journalImport(
+  { journal }: Services,
+  record: OperationRecord,
+  dryRun: boolean,
+): Promise<boolean> {
   const intent = intentOf(record);
   const existing = await journal.read(record.id).catch(unlessNotFound);
+  if (existing && existing.header.origin !== 'imported') return false;
+  const endedSince = record.outcome !== 'interrupted' && existing?.events.at(-1)?.type === 'interrupted';
   // An import that was killed can leave a header with no events.
-  if (existing && (existing.header.origin !== 'imported' || existing.events.length > 0)) return false;
-  const writer = existing ? (await journal.take(record.id))?.writer : await journal.create(intent);
+  if (existing && existing.events.length > 0 && !endedSince) return false;
+  if (dryRun) return true;
+  if (endedSince && !(await journal.remove(record.id))) return false;
+  const writer =
+    existing && !endedSince ? (await journal.take(record.id))?.writer : await journal.create(intent);
   for (const body of eventsOf(record)) writer?.append({ ...body, at: intent.at });
   await writer?.close('finished');
   return writer !== undefined;
@@ -165,15 +174,15 @@ export async function importResults(
   const read = [];
   for (const file of paths) read.push({ file, ...(await readResultFile(file)) });
   const report: ImportReport = { imported: 0, skipped: 0, files: [], operations: [] };
-  const known = new Set(dryRun ? await engine.services.journal.ids() : []);
+  const known = new Set<string>();
   for (const { file, format, records } of read) {
     const isNew = await pLimit(IMPORTS_AT_ONCE).map(
       records,
-      async (record) => !known.has(record.id) && (dryRun || (await journalImport(engine.services, record))),
+      async (record) => !known.has(record.id) && (await journalImport(engine.services, record, dryRun)),
     );
     const added = records.filter((_, index) => isNew[index]);
     for (const record of added) {
-      known.add(record.id);
+      if (record.outcome !== 'interrupted' || dryRun) known.add(record.id);
       report.operations.push(record);
     }
     const imported = added.length;

@@ -87,6 +87,19 @@ steps:
     expect(records).toMatchObject([{ ...stopped, steps: [stopped] }]);
   });
 
+  it('get their end from a later file, and keep it', async () => {
+    const ended = recordOf();
+    const running = { ...ended, id: '20260105-100000-120a3f9', outcome: 'running', phase: 'timing' };
+    const { engine } = await imported(json(running));
+    const later = join(engine.home, 'later.json');
+    writeFileSync(later, json({ ...ended, id: running.id }));
+    const counts = [(await importResults(engine, [later], { dryRun: true })).imported];
+    for (const file of [later, later, join(engine.home, 'results.json')])
+      counts.push((await importResults(engine, [file])).imported);
+    expect(counts).toEqual([1, 1, 0, 0]);
+    expect((await readHistory(engine.operations)).operations).toMatchObject([{ outcome: 'succeeded' }]);
+  });
+
   it.each([
     [{ nodeTimings: [{ name: 5 }] }, /at operations.0.nodeTimings.0.name: "name" must be text/],
     [{ request: { action: 'remove-machines', pool: 'p' } }, /"machines" is missing/],
