@@ -2,14 +2,13 @@ import { setFlagsFromString } from 'node:v8';
 import { hasKind, messageOf, PoolwatchError } from '../../app/errors';
 import type { Address } from '../../app/input';
 import { serveMetrics } from '../../app/recorder/endpoint';
-import { FleetRecorder, type FleetOptions } from '../../app/recorder/fleet-recorder';
+import { FleetRecorder } from '../../app/recorder/fleet-recorder';
 import { plural } from '../../present/format';
-import { titleOf } from '../../present/title';
-import { verdictOf } from '../../present/verdict';
 import type { CommandContext } from '../context';
 import { EXIT } from '../exit';
 import { whenAborted } from '../interruptions';
 import { table } from '../terminal/table';
+import { recorderLog } from '../views/recorder-log';
 import { whileRecording, type Extent } from './record';
 
 /** Well within the 30 s after which a pod is killed. The journal is safe at any instant, so no more is needed. */
@@ -42,20 +41,10 @@ export async function recordFleet(
   setFlagsFromString('--heap-growing-percent=25');
   const engine = await context.engine();
   const { operations, services } = engine;
-  const events: FleetOptions['events'] = {
-    started: (cluster, { id }) =>
-      void operations.view(id).then(
-        ({ record }) => terminal.note(`${id}  ${cluster}  ${titleOf(record)}`),
-        () => undefined,
-      ),
-    ended: (cluster, record) => terminal.note(`${record.id}  ${cluster}  ${verdictOf(record)}`),
-    note: (line) => terminal.note(line),
-    warn: (line) => terminal.warn(line),
-  };
   const fleet = new FleetRecorder(engine, names, {
     timing: context.timingOptions(),
     retainSeconds: flags.retain,
-    events,
+    events: recorderLog(terminal, operations),
   });
   let leaving: Promise<void> | undefined;
   const leave = () =>
