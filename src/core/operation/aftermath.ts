@@ -9,7 +9,8 @@ import { datedStarts, podStarts } from './dated-starts';
 import type { OperationLog } from './log';
 import type { PoolAccess } from './pool-access';
 
-const LAST_READ_SECONDS = 20;
+/** A user waits for our own change. Others' come many at once in a fleet, and their reads queue for one call budget. */
+const LAST_READ_SECONDS = { own: 20, observed: 180 };
 
 /** What an operation showed of its pool's registration health; null if it showed nothing. */
 export function healthShownBy(record: OperationRecord): Health | null {
@@ -48,7 +49,8 @@ export async function noteAftermath(log: OperationLog, access: PoolAccess): Prom
     }
     if (!health && !changesImage) return;
     const timeoutError = () => new PoolwatchError('no-answer', 'It took too long.');
-    const limit = { seconds: LAST_READ_SECONDS, signal, timeoutError };
+    const seconds = LAST_READ_SECONDS[intent.origin === 'noticed' ? 'observed' : 'own'];
+    const limit = { seconds, signal, timeoutError };
     const pool = await withTimeout(services.clock, limit, (limited) => access.until(limited).pool());
     if (!pool) return;
     if (changesImage) {

@@ -150,6 +150,17 @@ describe.for(CLOUDS)('on %s', (cloud) => {
   });
 });
 
+it('times every phase when ten clusters of one subscription grow at once', async () => {
+  const names = Array.from({ length: 10 }, (_, index) => `aks${index}`);
+  const sim = simulate({ clusters: names.map((name) => ({ ...seedOf('aks'), name })) }, { versionProbes: false });
+  const { scrape } = await startFleet(sim, names.map((name) => `aks:${SUBSCRIPTION}/rg/${name}`));
+  await sim.advance(100);
+  for (const name of names) sim.control.addLoad(name, 'work', 2);
+  await sim.advance(400);
+  const counts = await scrape('node_phase_seconds_count', { from: 'requested', to: 'booted' });
+  expect(counts.map(({ value }) => value)).toEqual(names.map(() => 2));
+});
+
 it('stores a node that came in a gap and never turned Ready as a failure', async () => {
   const sim = world('plain');
   const first = await startFleet(sim, [REFS.plain]);
