@@ -11,6 +11,16 @@ function applyTo(nodes: Map<string, ClusterNode>, { changed, removed }: Changes<
   for (const node of changed) nodes.set(node.name, node);
 }
 
+/** As if the nodes with these uids had been there from the start, in their latest state. */
+export function withSettled(earlier: EarlierNodes, uids: ReadonlySet<string>): EarlierNodes {
+  const baseline = new Map(earlier.baseline.map((node) => [node.name, node]));
+  const changes = earlier.changes.map((delivery) => {
+    for (const node of delivery.changed) if (uids.has(node.uid)) baseline.set(node.name, node);
+    return { ...delivery, changed: delivery.changed.filter(({ uid }) => !uids.has(uid)) };
+  });
+  return { ...earlier, baseline: [...baseline.values()], changes };
+}
+
 /** The last two minutes of a cluster's nodes, so that a change found by a slow poll is still timed to the event. */
 export class NodeMemory {
   readonly current: Map<string, ClusterNode>;

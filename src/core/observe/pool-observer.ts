@@ -13,7 +13,7 @@ import { pause } from '../time/waiting';
 import { applicableConditions } from './conditions';
 import { detectChange, lastAtRest, showsChange, type DetectedChange } from './detect';
 import { decidingAlone, explains, latestOperations, type Journalled } from './journalled';
-import type { NodeMemory } from './node-memory';
+import { withSettled, type NodeMemory } from './node-memory';
 import { timeObserved, type WatchingOptions } from './observed-change';
 import { listOperations, narrowAge, type AgedOperation } from './operation-age';
 import type { Direction, PoolTimeline, Sign } from './timeline';
@@ -55,6 +55,8 @@ function directionAgainst({
 export class PoolObserver {
   private timing: Timing | undefined;
   private lastId: string | undefined;
+  /** The uids of the nodes that the last operation saw turn Ready. */
+  private lastStarted = new Set<string>();
   /** The cloud operation last recorded or found to be journalled already. */
   private accounted: string | undefined;
 
@@ -168,7 +170,12 @@ export class PoolObserver {
     // A recording can have begun within the second or so by which the cloud's start is in doubt.
     // A labelled pool's change begins with its first node, and the memory need only reach back to that.
     const nearEnough = source === 'cloud' || pool.foundByLabels === true;
-    const earlier = () => since(age.high) ?? (nearEnough ? since(age.low) : undefined);
+    // A scale-up's start can be in doubt back into the last one, whose nodes must not be timed again.
+    const timed = directionAgainst(change) === 'down' ? this.lastStarted : new Set<string>();
+    const earlier = () => {
+      const known = since(age.high) ?? (nearEnough ? since(age.low) : undefined);
+      return known && withSettled(known, timed);
+    };
     const nodes = this.timeline.nodes.now() ?? [];
     const earlierClaims = () => this.shared.recentClaims();
     return timeObserved(
@@ -191,6 +198,11 @@ export class PoolObserver {
     this.shared.onOperation(running);
     void running.done.then(
       (record) => {
+        const started = new Set(
+          record.nodeTimings.flatMap(({ name, ready }) => (ready === null ? [] : name)),
+        );
+        const present = timeline.nodes.now() ?? [];
+        this.lastStarted = new Set(present.filter(({ name }) => started.has(name)).map(({ uid }) => uid));
         timeline.clearSigns((this.timing ?? timing).against);
         if (this.timing !== timing) return;
         const gone = record.kind === 'delete' && !['failed', 'cancelled'].includes(record.controlPlane.state);

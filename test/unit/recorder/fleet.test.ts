@@ -70,6 +70,19 @@ describe.for(CLOUDS)('on %s', (cloud) => {
     expect(sim.sandbox.log.writes).toEqual([]);
   });
 
+  it.for([35, 45, 55])('has each node once if a scale-up follows another by %d s', async (seconds) => {
+    const { sim, first, added } = await begun();
+    for (const wait of [seconds, 400]) {
+      grow(sim, cloud, 1);
+      await sim.advance(wait);
+    }
+    expect(added()).toHaveLength(2);
+    expect(await recordedNames(sim)).toEqual(added());
+    expect(
+      await first.value('node_phase_seconds_count', { pool: 'work', from: 'registered', to: 'ready' }),
+    ).toBe(2);
+  });
+
   it('stores the nodes that came while it was stopped, with their true times, and only once', async () => {
     const { sim, first, added } = await begun();
     await first.stop();
@@ -152,8 +165,14 @@ describe.for(CLOUDS)('on %s', (cloud) => {
 
 it('times every phase when ten clusters of one subscription grow at once', async () => {
   const names = Array.from({ length: 10 }, (_, index) => `aks${index}`);
-  const sim = simulate({ clusters: names.map((name) => ({ ...seedOf('aks'), name })) }, { versionProbes: false });
-  const { scrape } = await startFleet(sim, names.map((name) => `aks:${SUBSCRIPTION}/rg/${name}`));
+  const sim = simulate(
+    { clusters: names.map((name) => ({ ...seedOf('aks'), name })) },
+    { versionProbes: false },
+  );
+  const { scrape } = await startFleet(
+    sim,
+    names.map((name) => `aks:${SUBSCRIPTION}/rg/${name}`),
+  );
   await sim.advance(100);
   for (const name of names) sim.control.addLoad(name, 'work', 2);
   await sim.advance(400);
@@ -223,7 +242,9 @@ it('records the others while one is not set up right, and ends only if none is',
 });
 
 it('waits for a bare name whose cloud refuses the sign-in', async () => {
-  const sim = simulate({ clusters: [{ ...seedOf('gke'), context: 'other' }, seedOf('plain')] });
+  const sim = world('gke', 'plain');
+  // Or else the name would find its context.
+  sim.sandbox.world.cluster(REFS.gke).context = 'other';
   sim.control.inject({ type: 'token-expired', service: 'google', seconds: 3600 });
   const { scrape, value } = await startFleet(sim, ['gke', REFS.plain]);
   expect((await scrape('cluster_up')).map(({ value }) => value)).toEqual([0, 1]);
