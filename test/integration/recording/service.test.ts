@@ -218,7 +218,7 @@ describeWith(needs, "the recorder under the manifest's role, scraped by a real P
   it("passes the rules' tests, and is started by the manifest and the unit with arguments that it takes", async () => {
     await run('promtool', ['test', 'rules', deployed('alerts.test.yaml')]);
     const { spec } = parseAllDocuments(textOf('kubernetes.yaml')).at(-1).toJS();
-    const unit = /^ExecStart=.* poolwatch (.*)$/m.exec(textOf('poolwatch.service'))[1].split(' ');
+    const unit = /^ExecStart=.*\/poolwatch\.js (.*)$/m.exec(textOf('poolwatch.service'))[1].split(' ');
     for (const args of [spec.template.spec.containers[0].args, unit])
       expect(parseArguments(args)).not.toBeNull();
   });
