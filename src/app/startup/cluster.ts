@@ -127,7 +127,8 @@ export async function readCluster(
         if (!said) facts.missing.push({ source: 'machines', reason });
       };
       const provider = await engine.services.provider(outer);
-      facts.machines = (await provider.dateMachines?.(pacer.caller({ signal }), outer, { onMissing })) ?? [];
+      const calls = pacer.caller({ signal, bulk: true });
+      facts.machines = (await provider.dateMachines?.(calls, outer, { onMissing })) ?? [];
     },
     journal,
   };

@@ -27,18 +27,14 @@ export class Budget {
     private readonly levels: LevelStore,
   ) {}
 
-  /** Resolves when a call may be sent. */
-  async take(buckets: Bucket[], signal?: AbortSignal): Promise<void> {
+  /** Resolves when a call may be sent. Calls in `bulk` join a line one at a time, so that others need not wait for all. */
+  async take(buckets: Bucket[], signal?: AbortSignal, bulk = false): Promise<void> {
     signal?.throwIfAborted();
     const began = this.clock.now().mono;
     // The scarcest comes last, so that its calls leave as evenly as its tokens come.
     for (const bucket of buckets.toSorted((a, b) => b.refillPerSecond - a.refillPerSecond)) {
-      const line = this.lines.get(bucket.key) ?? pLimit(1);
-      this.lines.set(bucket.key, line);
-      await untilAborted(
-        line(() => this.takeToken(bucket, signal)),
-        signal,
-      );
+      const join = () => this.line(bucket.key)(() => this.takeToken(bucket, signal));
+      await untilAborted(bulk ? this.line(`bulk/${bucket.key}`)(join) : join(), signal);
     }
     if (this.clock.now().mono - began < PROMPT_SECONDS) return;
     for (let held = await this.heldFor(buckets); held > NO_TIME; held = await this.heldFor(buckets))
@@ -49,6 +45,12 @@ export class Budget {
   async hold(buckets: Bucket[], seconds: number): Promise<void> {
     const longer = ({ heldSeconds }: Level) => ({ heldSeconds: Math.max(heldSeconds, seconds) });
     await Promise.all(buckets.map((bucket) => this.update(bucket, longer)));
+  }
+
+  private line(key: string): LimitFunction {
+    const line = this.lines.get(key) ?? pLimit(1);
+    this.lines.set(key, line);
+    return line;
   }
 
   private async takeToken(bucket: Bucket, signal?: AbortSignal): Promise<void> {

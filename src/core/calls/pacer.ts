@@ -14,11 +14,16 @@ export interface CallerOptions {
   signal?: AbortSignal;
   /** For a loop that does its own retrying. */
   readOnce?: boolean;
+  /** For many reads at once. They let other callers' in between, and none is sent after the signal. */
+  bulk?: boolean;
   /** Told when each read that succeeded was sent. */
   onRead?: (sentAt: Instant) => void;
   /** Runs after a write's pacing, just before it is sent; if it throws, nothing is sent. */
   beforeWrite?: () => Promise<void>;
 }
+
+/** By their share keys. */
+type WaitingReads = Map<string, Promise<unknown>>;
 
 export function backoffSeconds(attempt: number, longest = 30): number {
   return Math.min(longest, 2 ** (attempt - 1));
@@ -27,7 +32,7 @@ export function backoffSeconds(attempt: number, longest = 30): number {
 /** The one layer that paces and retries calls to every service. */
 export class Pacer {
   private readonly budget: Budget;
-  private readonly waitingReads = new Map<string, Promise<unknown>>();
+  private readonly waitingReads: WaitingReads = new Map();
 
   constructor(
     private readonly clock: Clock,
@@ -37,14 +42,17 @@ export class Pacer {
   }
 
   caller(options: CallerOptions = {}): Caller {
-    return { read: (call) => this.read(call, options), write: (call) => this.write(call, options) };
+    // Another caller who shared a read in bulk would wait at the back with it.
+    const waiting: WaitingReads = options.bulk ? new Map<string, Promise<unknown>>() : this.waitingReads;
+    return { read: (call) => this.read(call, options, waiting), write: (call) => this.write(call, options) };
   }
 
-  private async read<T>(call: Call<T>, { signal, readOnce, onRead }: CallerOptions): Promise<T> {
+  private async read<T>(call: Call<T>, options: CallerOptions, waiting: WaitingReads): Promise<T> {
+    const { signal, readOnce, onRead } = options;
     const patientUntil = this.clock.now().mono + (call.optional ? OPTIONAL_READ_SECONDS : Infinity);
     for (let attempt = 1; ; attempt++) {
       try {
-        const { value, sentAt } = await this.readOnce(call, signal);
+        const { value, sentAt } = await this.readOnce(call, options, waiting);
         onRead?.(sentAt);
         return value;
       } catch (error) {
@@ -57,20 +65,25 @@ export class Pacer {
     }
   }
 
-  private readOnce<T>(call: Call<T>, signal?: AbortSignal): Promise<{ value: T; sentAt: Instant }> {
+  private readOnce<T>(
+    call: Call<T>,
+    { signal, bulk }: CallerOptions,
+    waiting: WaitingReads,
+  ): Promise<{ value: T; sentAt: Instant }> {
     const { shareKey } = call;
     const send = async (ownSignal?: AbortSignal) => {
-      await this.takeTurn(call.buckets, ownSignal).finally(() => {
+      await this.budget.take(call.buckets, ownSignal, bulk).finally(() => {
         // Whoever asks from now on might need a newer answer than this one.
-        if (shareKey !== undefined) this.waitingReads.delete(shareKey);
+        if (shareKey !== undefined) waiting.delete(shareKey);
       });
       const sentAt = this.clock.now();
       const seconds = call.optional ? OPTIONAL_READ_SECONDS : READ_TIMEOUT_SECONDS;
       return { value: await this.send(call, seconds, ownSignal), sentAt };
     };
     if (shareKey === undefined) return send(signal);
-    const shared = (this.waitingReads.get(shareKey) as ReturnType<typeof send> | undefined) ?? send();
-    this.waitingReads.set(shareKey, shared);
+    const shared =
+      (waiting.get(shareKey) as ReturnType<typeof send> | undefined) ?? send(bulk ? signal : undefined);
+    waiting.set(shareKey, shared);
     return untilAborted(shared, signal);
   }
 

@@ -47,6 +47,33 @@ it('shares a read only among those who asked before it was sent', async () => {
   expect(await time.run(Promise.all([shared(), shared(), time.sleep(0.1).then(shared)]))).toEqual([1, 1, 2]);
 });
 
+describe('reads in bulk', () => {
+  function setUpBulk(signal) {
+    const { time, sent, call } = setUp();
+    const pacer = new Pacer(time.newProcess());
+    const calls = pacer.caller({ bulk: true, signal });
+    const reads = Array.from({ length: 20 }, (_, index) => calls.read({ ...call, shareKey: `${index}` }));
+    return { time, sent, call, pacer, all: Promise.allSettled(reads) };
+  }
+
+  it('keep another caller waiting for one of them only, even for the same answer', async () => {
+    const { time, call, pacer } = setUpBulk();
+    await time.advance(0.5);
+    await time.run(pacer.caller().read({ ...call, shareKey: '19' }));
+    expect(time.time).toBeCloseTo(2);
+  });
+
+  it('are not sent once they are called off', async () => {
+    const stop = new AbortController();
+    const { time, sent, all } = setUpBulk(stop.signal);
+    await time.advance(1.5);
+    stop.abort(new Error('Closed.'));
+    await time.run(all);
+    await time.advance(60);
+    expect(sent).toEqual([0, 0, 0, 1]);
+  });
+});
+
 it('gives up on a call that never answers', async () => {
   const { time, calls } = setUp();
   await expect(time.run(calls.write({ buckets, send: () => new Promise(() => {}) }))).rejects.toMatchObject({
