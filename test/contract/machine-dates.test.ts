@@ -8,10 +8,13 @@ import { answering, directCalls, hostOver, readRecording, replay } from '../supp
 const at = (time) => Date.parse(time) / 1000;
 const DENIED = { status: 403, body: { error: { code: 'AuthorizationFailed', message: 'No right.' } } };
 
-async function date(create, ref, transport) {
+async function date(create, ref, transport, pool) {
   const missing = [];
   const host = hostOver(transport);
-  const pools = await create(host).dateMachines(directCalls, ref, { onMissing: (why) => missing.push(why) });
+  const pools = await create(host).dateMachines(directCalls, ref, {
+    pool,
+    onMissing: (why) => missing.push(why),
+  });
   return { pools, missing, now: host.clock.now().wall };
 }
 
@@ -80,6 +83,12 @@ describe("dating an AKS cluster's machines", () => {
     ]);
     expect(serverOffset(pools[0].clock)).toBeCloseTo(at('2026-01-05T11:00:00.5Z') - now);
     expect(JSON.stringify(pools)).not.toContain('secret');
+  });
+
+  it("asks for no other pool's operations where one pool is wanted", async () => {
+    const refused = serving({ ...routes, '/agentPools': DENIED });
+    const missingFor = async (pool) => (await date(createAksProvider, 'aks:s/g/c', refused, pool)).missing;
+    expect([(await missingFor('work')).length, (await missingFor('other')).length]).toEqual([1, 0]);
   });
 
   it('says what is missing to one who can read only the cluster', async () => {

@@ -2,6 +2,7 @@ import type { Caller } from '../../core/calls/caller';
 import type { DatedMachines } from '../../core/observe/look-back/outside';
 import type { ClusterRef } from '../../core/pools/cluster';
 import type { DatingOptions } from '../../core/pools/provider';
+import { sameName } from '../../core/text';
 import type { Arm } from '../azure/arm';
 import { clusterPlace } from '../azure/references';
 import { fromOperations } from '../machine-dates';
@@ -27,5 +28,7 @@ export async function dateMachines(
   const dates = new GroupDates(arm, calls, `vmss:${clusterPlace(ref).subscription}/${group}`, options);
   const pools = (await Promise.all([dates.ofScaleSets(poolOf), dates.ofSingleVms(poolOf)])).flat();
   const operations = (pool: string) => findOperations(arm, calls, ref, pool);
-  return Promise.all(pools.map((pool) => fromOperations(pool, operations, options.onMissing)));
+  // Each pool's operations cost a call from the subscription's scarcest limit.
+  const wanted = pools.filter(({ pool }) => sameName(pool, options.pool ?? pool));
+  return Promise.all(wanted.map((pool) => fromOperations(pool, operations, options.onMissing)));
 }
