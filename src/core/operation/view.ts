@@ -13,7 +13,7 @@ export interface OperationView {
   elapsed: number | null;
   /** What each running clock shows now; in a progressive scale, its earlier steps are included. */
   showing: { controlPlane: number; nodes: number };
-  /** While an operation that has a forecast runs. */
+  /** While an operation that has a forecast is on its way to its goal. */
   outlook?: Outlook;
   /** This process is its writer, so it can stop watching. */
   mine: boolean;
@@ -25,6 +25,17 @@ export interface OperationView {
 export interface Followed {
   state: OperationState;
   live: boolean;
+}
+
+/** An operation runs on after its clocks, to read its last details or to watch the nodes after a failure. */
+function hasTimeLeft(record: OperationRecord): boolean {
+  const { outcome, steps, plannedSteps } = record;
+  const { controlPlane, nodes } = steps?.at(-1) ?? record;
+  if (outcome !== 'running' || controlPlane.state === 'failed') return false;
+  const stepsLeft = (plannedSteps?.length ?? 0) > (steps?.length ?? 0);
+  return (
+    stepsLeft || record.phase !== 'timing' || controlPlane.state === 'running' || nodes.state === 'running'
+  );
 }
 
 export function viewOf(
@@ -49,7 +60,7 @@ export function viewOf(
       0,
     );
   const first = (steps[0]?.state ?? state).zero;
-  const outlook = record.outcome === 'running' && first ? outlookOf(state, first.place(now).best) : null;
+  const outlook = first && hasTimeLeft(record) ? outlookOf(state, first.place(now).best) : null;
   return {
     record,
     elapsed,

@@ -100,6 +100,27 @@ test('the time left takes up a pace that differs from the history', async () => 
   expect(Math.abs((elapsed + outlook.remaining) / truth - 1)).toBeLessThan(0.15);
 });
 
+test.each([
+  ['both clocks have stopped', {}],
+  ['the cloud has failed', { failure: { code: 'InternalError', message: 'It broke.' } }],
+])('no time is left once %s', async (_, behaviour) => {
+  const sim = clusterOf('aks', [0]);
+  await sim.perform(sim.ref, scale(2));
+  sim.control.behave(sim.ref, 'pool0', behaviour);
+  const running = await sim.start(await sim.plan(scale(4)));
+  const views = [];
+  do {
+    await sim.advance(0.1);
+    views.push(await sim.view(running));
+  } while (views.at(-1).record.outcome === 'running');
+  const over = ({ record: { controlPlane, nodes } }) =>
+    controlPlane.state === 'failed' || (controlPlane.state === 'done' && nodes.state === 'done');
+  const timing = views.filter(({ record }) => record.outcome === 'running' && record.phase === 'timing');
+  expect(new Set(timing.map((view) => `${over(view)} ${'outlook' in view}`))).toEqual(
+    new Set(['false true', 'true false']),
+  );
+});
+
 test('the evidence is the look-back, then nodes in the journal, then like operations', async () => {
   const sim = clusterOf('aks', [0]);
   sim.control.scale(sim.ref, 'pool0', 3);
