@@ -77,9 +77,11 @@ export function forcibleRefusal({ controlPlane: { error } }: OperationRecord): s
 export async function planDemo(engine: Engine, options: TimingOptions, user: User): Promise<Plan> {
   const { cluster, pools } = (await readCluster(engine, DEMO.cluster, 'read', user)).context;
   const count = (findPool(pools, DEMO.pool, cluster).desired ?? 0) + DEMO.added;
+  const change = { action: 'scale', pool: DEMO.pool, count } as const;
+  // The sandbox's past ran at the speed of life, so a forecast from it would be several times too long.
   return planChange(
     engine,
-    { cluster: cluster.ref, change: { action: 'scale', pool: DEMO.pool, count }, options },
+    { cluster: cluster.ref, change, options: { ...options, forecaster: undefined } },
     user,
   );
 }

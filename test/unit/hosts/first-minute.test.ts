@@ -2,7 +2,9 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeEach, expect, it, onTestFinished, vi } from 'vitest';
+import { planDemo } from '../../../src/app/changes';
 import { DEMO } from '../../../src/app/sandbox';
+import { user } from '../../../src/editor/input/user';
 import { commands, person } from './fake-vscode';
 import { openWindow, until } from './hosts';
 
@@ -110,4 +112,9 @@ it('starts one scale however often Try the Sandbox is clicked, and reveals its p
   const [only, ...others] = app.engines.sandbox.operations.running();
   expect([others, person.shown]).toEqual([[], []]);
   expect(opened.map(({ id }) => id)).toEqual([only.id, only.id]);
+});
+
+it("gives the sandbox's example no forecast from a past that ran slower", async () => {
+  const { app } = openWindow();
+  expect((await planDemo(await app.engines.of(true), {}, user)).forecast).toBeNull();
 });
