@@ -1,7 +1,7 @@
 import { useLayoutEffect } from 'preact/hooks';
 import type { FleetContent } from '../../src/editor/panels/fleet-contract';
 import { plural, shortName } from '../../src/present/format';
-import { clearChange, fleetHeadline } from '../../src/present/startup/fleet';
+import { anyCompared, clearChange, fleetHeadline } from '../../src/present/startup/fleet';
 import { formatMoment } from '../format';
 import { send, useChoice } from '../host';
 import { IconButton, Link } from '../parts/controls';
@@ -52,10 +52,15 @@ export function FleetPanel({ content: { asOf, reading, ranking } }: { content: F
           value={period}
           onChange={setPeriod}
         />
-        <span class="muted" aria-hidden="true">
-          Rank by
-        </span>
-        <Choices label="Rank by" options={ORDERS} value={order} onChange={setOrder} />
+        {anyCompared(rows) && (
+          <>
+            {' '}
+            <span class="muted" aria-hidden="true">
+              Rank by
+            </span>
+            <Choices label="Rank by" options={ORDERS} value={order} onChange={setOrder} />
+          </>
+        )}
       </div>
       <p class="reading muted" role="status">
         {reading !== null && <Icon name="loading" tone="busy" />}

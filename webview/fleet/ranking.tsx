@@ -2,7 +2,7 @@ import type { FleetRow } from '../../src/app/fleet';
 import { percent } from '../../src/present/axis';
 import { shortName } from '../../src/present/format';
 import { phaseLabel } from '../../src/present/phases';
-import { changeWords, clearChange } from '../../src/present/startup/fleet';
+import { anyCompared, changeWords, clearChange } from '../../src/present/startup/fleet';
 import { wholeTime } from '../../src/present/startup/sentences';
 import { typicalBar } from '../../src/present/startup/view';
 import { Legend } from '../charts/chart';
@@ -14,7 +14,7 @@ import { useCapped } from '../parts/long-list';
 import { inWords } from '../startup/parts';
 
 const FIRST_ROWS = 25;
-const COLUMNS = ['Pool', 'Cluster', 'Nodes', 'A typical start', 'Time', 'Change'];
+const COLUMNS = ['Pool', 'Cluster', 'Nodes', 'A typical start', 'Time'];
 
 function Change({ row }: { row: FleetRow }) {
   const { change, verdict } = row;
@@ -40,8 +40,14 @@ function spanOf({ phases }: FleetRow): string | null {
   return first && last ? phaseLabel({ from: first.from, to: last.to }) : null;
 }
 
-/** Where the pools' totals cover `unlike` spans, each says its own. */
-function PoolRow({ row, longest, unlike }: { row: FleetRow; longest: number; unlike: boolean }) {
+interface Layout {
+  longest: number;
+  /** The pools' totals cover unlike spans, so each says its own. */
+  unlike: boolean;
+  compared: boolean;
+}
+
+function PoolRow({ row, longest, unlike, compared }: { row: FleetRow } & Layout) {
   const { pool, of, live, nodes, phases, seconds } = row;
   const bar = typicalBar(pool, phases);
   const span = phases[0]?.from === 'registered' ? 'once registered' : unlike && spanOf(row);
@@ -80,9 +86,11 @@ function PoolRow({ row, longest, unlike }: { row: FleetRow; longest: number; unl
         {seconds === null ? '—' : wholeTime(seconds)}
         {span && <small class="muted">{span}</small>}
       </td>
-      <td class="figure">
-        <Change row={row} />
-      </td>
+      {compared && (
+        <td class="figure">
+          <Change row={row} />
+        </td>
+      )}
     </tr>
   );
 }
@@ -91,11 +99,12 @@ export function Ranking({ rows, period }: { rows: FleetRow[]; period: string }) 
   const { shown, toggle } = useCapped('Pools', rows, FIRST_ROWS);
   const longest = Math.max(1, ...rows.map(({ seconds }) => seconds ?? 0));
   const unlike = new Set(rows.flatMap((row) => spanOf(row) ?? [])).size > 1;
+  const compared = anyCompared(rows);
   return (
-    <Section title="Pools" aside={`The last ${period}, against the ${period} before`}>
-      <Table label="Ranking" columns={COLUMNS}>
+    <Section title="Pools" aside={`The last ${period}${compared ? `, against the ${period} before` : ''}`}>
+      <Table label="Ranking" columns={compared ? [...COLUMNS, 'Change'] : COLUMNS}>
         {shown.map((row) => (
-          <PoolRow key={JSON.stringify([row.of, row.pool])} row={row} longest={longest} unlike={unlike} />
+          <PoolRow key={JSON.stringify([row.of, row.pool])} row={row} {...{ longest, unlike, compared }} />
         ))}
       </Table>
       <Legend

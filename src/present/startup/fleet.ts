@@ -12,6 +12,10 @@ export function clearChange({ verdict, change }: RankedPool): number {
   return change && (verdict === 'slower' || verdict === 'faster') ? change.after - change.before : 0;
 }
 
+export function anyCompared(rows: readonly RankedPool[]): boolean {
+  return rows.some(({ verdict }) => verdict !== 'too-few');
+}
+
 export function changeWords(row: RankedPool): string {
   if (row.verdict === 'too-few') return 'Too few starts';
   if (row.verdict === 'unclear') return 'No clear change';
@@ -35,7 +39,6 @@ export function fleetHeadline(rows: readonly RankedPool[], period: string): stri
         : `${slower.length} pools are slower than in the ${period} before, most of all`;
     return `${lead} ${which} ${named(worst)}, by ${wholeTime(clearChange(worst))}.`;
   }
-  if (rows.every(({ verdict }) => verdict === 'too-few'))
-    return `${lead} There are too few starts to tell a change.`;
+  if (!anyCompared(rows)) return `${lead} There are too few starts to tell a change.`;
   return `${lead} No pool is clearly slower than in the ${period} before.`;
 }

@@ -135,6 +135,7 @@ describePanel('the Fleet page', (open) => {
     expect(await flawsOf(panel)).toEqual([]);
     await page.getByRole('radio', { name: '30 days' }).check();
     await eventually(() => verdict(page)).toContain('too few starts to tell a change');
+    expect(await textOf(page.locator('main'))).not.toMatch(/Change|Too few starts|Rank by/);
   });
 
   it('says how to begin when nothing is known', async () => {
