@@ -30,7 +30,7 @@ function formatHelp(command: Command, help: Help): string {
 /** Reads the arguments into the action that they ask for; null once help or the version is printed. */
 export function parseArguments(argv: string[]): { flags: GlobalFlags; action: Action } | null {
   const program = new Command('poolwatch')
-    .description("A stopwatch for node pools: it times the cloud's control plane against nodes Ready.")
+    .description('Find out why your Kubernetes nodes are slow to arrive, and time changes to their pools.')
     .usage('COMMAND [options]')
     .exitOverride()
     .configureOutput({ outputError: () => undefined })
@@ -43,7 +43,7 @@ export function parseArguments(argv: string[]): { flags: GlobalFlags; action: Ac
     .addHelpText('after', CLUSTER_HELP)
     .addHelpText(
       'after',
-      examples(['demo', 'pools shop-prod --sandbox', 'scale prod work --count 5', 'help scale']),
+      examples(['startup', 'startup render --sandbox', 'demo', 'scale prod work --count 5', 'help scale']),
     );
   declareGlobalFlags(program);
   program.version(version, '-V', 'print the version; so does --version before a command');

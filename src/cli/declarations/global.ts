@@ -31,10 +31,14 @@ export function declareGlobalFlags(program: Command): void {
   for (const option of flags) program.addOption(option);
 }
 
-const CLOUD = [
+const flagsOf = (settings: typeof PROVIDER_SETTINGS) =>
+  settings.flatMap(({ flag }) => flag?.usage.split(' ')[0] ?? []);
+
+const REACHING = [
   ...['--sandbox', '--managed-identity', '--kubeconfig'],
-  ...PROVIDER_SETTINGS.flatMap(({ flag }) => flag?.usage.split(' ')[0] ?? []),
+  ...flagsOf(PROVIDER_SETTINGS.filter(({ selectsService }) => selectsService)),
 ];
+const CLOUD = [...REACHING, ...flagsOf(PROVIDER_SETTINGS)];
 const NODES = [...CLOUD, '--context', '--ready-when', '--startup-taint'];
 const TIMING = [...NODES, '--timeout', '--poll', '--require-nodes'];
 const CONFIRMED = ['--yes', '--dry-run'];
@@ -46,7 +50,7 @@ const HEEDED: Record<string, string[]> = {
   demo: ['--dry-run', '--timeout', '--poll'],
   sandbox: [],
   startup: [...NODES, '--dry-run'],
-  clusters: [...CLOUD, '--read-only'],
+  clusters: [...REACHING, '--read-only'],
   pools: [...NODES, '--read-only'],
   doctor: [...CLOUD, '--context', '--read-only'],
   attach: TIMING,

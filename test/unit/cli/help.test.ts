@@ -12,6 +12,7 @@ function globalFlagsIn(command) {
 it('lists only the global flags that a command heeds', () => {
   expect(globalFlagsIn('compare')).toEqual(['--json', '--verbose']);
   expect(globalFlagsIn('export')).toEqual(['--json', '--dry-run', '--verbose']);
+  expect(globalFlagsIn('clusters').filter((flag) => /azure|vm/.test(flag))).toEqual(['--azure-cloud']);
   expect(globalFlagsIn('attach')).not.toContain('--dry-run');
   expect(globalFlagsIn('scale')).toEqual(expect.arrayContaining(['--yes', '--timeout', '--read-only']));
 });
