@@ -1,8 +1,9 @@
 import { groupBy } from '../core/analysis/groups';
 import type { Forecast } from '../core/measure/forecast';
+import { blockersOf } from '../core/pools/finding';
 import type { ClusterUpgrade } from '../core/scenario/cluster-upgrade';
 import { listOf, plural } from '../core/text';
-import { describeFinding, withFindings } from './findings';
+import { describeFinding, otherWarnings } from './findings';
 import { forecastSentence, forecastText } from './forecast';
 import { surgeLines } from './plan';
 import type { Question } from './questions';
@@ -54,13 +55,18 @@ export function orderTable(upgrade: ClusterUpgrade): Table {
   };
 }
 
-/** Blockers first. What holds for several pools is said once. */
+/** Blockers first. What holds for several pools is said once, and names them unless it holds for all. */
 export function upgradeRemarks({ plans, findings }: ClusterUpgrade): string[] {
-  const blockers = findings.filter(({ severity }) => severity === 'blocker').map(describeFinding);
+  const alike = groupBy([...blockersOf(findings), ...findings], (finding) => describeFinding(finding));
+  const found = [...alike.values()].map((same) => {
+    const pools = [...new Set(same.flatMap(({ pool }) => pool ?? []))];
+    const some = pools.length > 0 && pools.length < plans.length;
+    return describeFinding(same[0], some ? ` for ${listOf(pools)}` : '');
+  });
   const untimed = plans.flatMap(({ nodesProblem }) =>
     nodesProblem ? `The nodes cannot be timed. ${nodesProblem.message}` : [],
   );
-  return [...new Set([...blockers, ...plans.flatMap(withFindings), ...untimed])];
+  return [...new Set([...found, ...plans.flatMap(otherWarnings), ...untimed])];
 }
 
 /** Why pools are not upgraded. Those that already run the same thing share a line. */
