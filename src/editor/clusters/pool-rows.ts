@@ -28,11 +28,15 @@ export function allowed({ live, reading, pool }: PoolSource, among?: PoolAction[
 
 const boundsOf = (bounds: Bounds | null) => bounds && `autoscale ${bounds.min}–${bounds.max}`;
 
-function badgeOf({ activity }: Pool, overview: PoolOverview): vscode.ThemeIcon {
+function badgeOf({ activity, state }: Pool, overview: PoolOverview): vscode.ThemeIcon {
   const { health, ready, desired } = overview;
-  if (health.status === 'False' || activity === 'failed') return iconOf('error', 'list.errorForeground');
+  // A cloud counts a cancelled change as failed, but someone chose it.
+  const cancelled = unusual(state) === 'cancelled';
+  if (health.status === 'False' || (activity === 'failed' && !cancelled))
+    return iconOf('error', 'list.errorForeground');
   if (activity === 'changing') return iconOf('sync~spin', 'charts.blue');
   if (
+    cancelled ||
     (ready !== null && desired !== null && ready < desired) ||
     leftBehind(overview).length > 0 ||
     health.waitingFor !== undefined
@@ -121,6 +125,8 @@ export function poolRow(of: PoolSource): Row {
   // A scale set's row counts its instances, which only their list tells.
   if (pool.orchestration) void detailedOverview(source);
   const overview = live.overview(reading, pool);
+  const empty = (overview.actual ?? overview.desired) === 0;
+  const actions = allowed(source).filter((action) => !(empty && action === 'remove-machines'));
   return {
     key: `pool ${pool.name}`,
     target: source.target,
@@ -138,7 +144,7 @@ export function poolRow(of: PoolSource): Row {
         versionText(overview) ?? pool.orchestration,
       ),
       iconPath: badgeOf(pool, overview),
-      contextValue: contextValueOf(['pool', pool.activity === 'changing' && 'changing', ...allowed(source)]),
+      contextValue: contextValueOf(['pool', pool.activity === 'changing' && 'changing', ...actions]),
     }),
     stamp: JSON.stringify([
       overview.health,

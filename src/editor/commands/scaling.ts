@@ -139,7 +139,7 @@ export function removeMachines(app: App, target: Target): Promise<void> {
     const machines = await steps.pickMany(
       found.map(({ id, name, size, condition }) => ({
         label: name,
-        description: dotted(size, condition),
+        description: dotted(size, condition !== 'unknown' && condition),
         picked: id === target.machine,
         value: id,
       })),

@@ -5,6 +5,7 @@ import { plural } from '../../present/format';
 import { stillIndexing } from '../../present/startup/sentences';
 import type { FleetContent, FleetMessage } from './fleet-contract';
 import type { StartupMessage } from './startup-contract';
+import { inEditorWords } from './startup-problem';
 
 interface FleetHost {
   recorderFolders(): string[];
@@ -32,7 +33,10 @@ export class FleetSource {
       view: 'fleet',
       asOf: new Date(fleet.asOf * 1000).toISOString(),
       reading: this.reading ? (left > 0 ? stillIndexing(left) : clusters) : null,
-      ranking,
+      ranking: ranking && {
+        ...ranking,
+        unreachable: ranking.unreachable.map((one) => ({ ...one, message: inEditorWords(one.message) })),
+      },
     };
     return { title: 'Fleet', content, live: false };
   }

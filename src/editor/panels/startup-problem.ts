@@ -13,6 +13,10 @@ const NO_SANDBOX: Problem = {
 /** The command line's remedy, for which the editor has a command. */
 const CONTEXT_FLAG = 'Name one with --context.';
 
+export function inEditorWords(message: string): string {
+  return message.replace(CONTEXT_FLAG, 'Link one from your kubeconfig.');
+}
+
 /** Why nothing could be read, with the commands that may mend it. */
 export function problemWith(target: StartupTarget, error: unknown): Problem {
   const message = messageOf(error);
@@ -22,8 +26,7 @@ export function problemWith(target: StartupTarget, error: unknown): Problem {
   });
   if ('files' in target) return { message, remedies: ['openDump'] };
   if (remedyFor(error) === 'signIn') return offer('signIn');
-  if (message.includes(CONTEXT_FLAG))
-    return offer('linkContext', message.replace(CONTEXT_FLAG, 'Link one from your kubeconfig.'));
+  if (message.includes(CONTEXT_FLAG)) return offer('linkContext', inEditorWords(message));
   if (!hasKind(error, 'forbidden')) return offer('doctor');
   return offer('doctor', `${message} Someone who may list the nodes can also save a kubectl dump for you.`);
 }

@@ -38,7 +38,11 @@ export class Uri {
 }
 
 export class CancellationError extends Error {}
-export class ThemeIcon {}
+export class ThemeIcon {
+  constructor(id) {
+    this.id = id;
+  }
+}
 export class ThemeColor {}
 export class TreeItem {}
 export class TabInputWebview {}

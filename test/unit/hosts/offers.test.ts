@@ -7,6 +7,8 @@ import { prepareUpgrade, startUpgrade } from '../../../src/app/cluster-upgrade';
 import { pastPools } from '../../../src/app/history';
 import { TEMPLATES } from '../../../src/core/scenario/templates';
 import { user } from '../../../src/editor/input/user';
+import { FleetSource } from '../../../src/editor/panels/fleet-source';
+import { upgradeRemarks } from '../../../src/present/cluster-upgrade';
 import { titleOf } from '../../../src/present/title';
 import { SUBSCRIPTION } from '../../../src/sandbox/azure/seeds';
 import { BACK, ENTER, ESCAPE, person } from './fake-vscode';
@@ -52,12 +54,12 @@ const CLUSTERS = [
   { cloud: 'karpenter', name: 'batch', pools: [{ name: 'slow', replicas: 0, behaviour: slow }] },
 ];
 
-let folder, cloud, app, opened, command;
+let folder, cloud, app, opened, slots, command;
 
 beforeEach(async () => {
   ({ folder, cloud } = await startCloud({ speed: 1000, latency: 0, buckets: false, clusters: CLUSTERS }));
   person.settings = { 'poolwatch.readOnlyClusters': ['*locked'] };
-  ({ app, opened, command } = openWindow());
+  ({ app, opened, slots, command } = openWindow());
 });
 
 const refOf = (name) => [...cloud.world.clusters.values()].find(({ context }) => context === name).ref;
@@ -74,7 +76,22 @@ async function accepted() {
   return id;
 }
 
+async function rowOf(pool) {
+  await command('pin', { cluster: SHOP });
+  const [pinned] = await slots.clusters.getChildren();
+  const items = await Promise.all((await slots.clusters.getChildren(pinned)).map(({ row }) => row.item()));
+  return items.find(({ label }) => label === pool);
+}
+
 describe('Cancel', () => {
+  it("leaves a warning on the pool's row, and no error", async () => {
+    await command('scale', { cluster: SHOP, pool: 'slow' }, '3');
+    await command('cancel', { id: await accepted() });
+    await until(async () => expect((await viewOf(opened[0].id)).record.outcome).toBe('cancelled'));
+    await until(async () => expect((await rowOf('slow')).description).toContain('cancelled'));
+    expect((await rowOf('slow')).iconPath.id).toBe('warning');
+  });
+
   it.each([
     ['shop', 'cloud'],
     ['games', undefined],
@@ -229,6 +246,30 @@ describe('New Scenario', () => {
   });
 });
 
+it('offers to remove machines only where there are some, and gives them no unknown state', async () => {
+  await until(async () => expect((await rowOf('slow')).description).toContain('0/0 Ready'));
+  expect((await rowOf('slow')).contextValue).not.toContain('remove-machines');
+  expect((await rowOf('web')).contextValue).toContain('remove-machines');
+  await command('removeMachines', { cluster: SHOP, pool: 'web' });
+  expect(asked('Choose the machines').rows).toEqual(Array(3).fill(expect.stringMatching(/: Standard_\w+$/)));
+});
+
+it("names the pools of a finding in a cluster's upgrade, unless it holds for all", () => {
+  const finding = (severity, message, pool) => ({ severity, message, pool, fix: 'Mend it.' });
+  const findings = [
+    ...['a', 'b', 'c'].map((pool) => finding('warning', 'All.', pool)),
+    ...['a', 'c'].map((pool) => finding('warning', 'Two.', pool)),
+    finding('blocker', 'One.', 'b'),
+  ];
+  const plans = Array(3).fill({ findings, warnings: ['Two.', 'More.'] });
+  expect(upgradeRemarks({ plans, findings })).toEqual([
+    'Blocker for b: One. Mend it.',
+    'Warning: All. Mend it.',
+    'Warning for a and c: Two. Mend it.',
+    'More.',
+  ]);
+});
+
 it('asks for the surge options only where the cloud takes them', async () => {
   person.declines = ['Upgrade'];
   await command('upgrade', { cluster: refOf('media'), pool: 'web' }, ENTER);
@@ -243,6 +284,21 @@ it('says how many nodes a failed pool has, and not only how many were asked for'
   await until(async () => expect((await viewOf(opened[0].id)).record.controlPlane.state).toBe('failed'));
   await command('scale', { cluster: SHOP, pool: 'web' });
   expect(person.asked.at(-1).prompt).toBe('How many nodes in total? It has 3 of the 5 asked for.');
+});
+
+it("gives the Fleet page the editor's own remedy for a cluster with no context", async () => {
+  const known = [{ engine: app.engines.real, ref: refOf('kubeadm') }];
+  const host = {
+    recorderFolders: () => [],
+    readyWhen() {},
+    knownClusters: async () => [Promise.resolve(known)],
+  };
+  const source = new FleetSource(host);
+  source.receive({ type: 'period', days: 7 });
+  await until(async () => {
+    const { unreachable } = (await source.read(app.engines.all())).content.ranking;
+    expect(unreachable[0].message).toMatch(/is linked to .* Link one from your kubeconfig\.$/);
+  });
 });
 
 it('attaches to an operation that it already has by opening its panel', async () => {
