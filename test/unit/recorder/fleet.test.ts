@@ -83,6 +83,22 @@ describe.for(CLOUDS)('on %s', (cloud) => {
     ).toBe(2);
   });
 
+  it.for([5, 25, 45])('ends a scale-up that begins %d s into a scale-down', async (seconds) => {
+    const { sim } = await begun();
+    const endLoad = grow(sim, cloud, 3);
+    await sim.advance(300);
+    endLoad();
+    while (!nodesOf(sim, cloud).some(({ spec }) => spec.unschedulable)) await sim.advance(5);
+    await sim.advance(seconds);
+    for (const wait of [24, 300]) {
+      grow(sim, cloud, 1);
+      await sim.advance(wait);
+    }
+    expect(await sim.journal.unfinished()).toEqual([]);
+    const timings = (await history(sim)).flatMap(({ nodeTimings }) => nodeTimings);
+    expect(timings.filter(({ stage }) => stage === 'schedulable')).toHaveLength(3 + 2);
+  });
+
   it('stores the nodes that came while it was stopped, with their true times, and only once', async () => {
     const { sim, first, added } = await begun();
     await first.stop();

@@ -95,12 +95,20 @@ export class GoalReview {
   /** Where only the nodes show a change, one that registers before the others are Ready is part of it. */
   private awaitCompanions(goal: Goal & ReadyGoal): void {
     const { state, intent } = this.log;
-    if (goal.excused || intent.from === null) return;
-    const registered = state.ledger.tracks
-      .timings(goal, state.diagnoses)
-      .flatMap((timing) => (timing.removed === undefined ? (timing.registered ?? []) : []));
+    const { ledger } = state;
+    // Past the deadline, the pool's own count has the last word.
+    if (goal.excused || intent.from === null || this.log.deadline.passed) return;
+    const stays = (name: string) => {
+      const node = ledger.nodes.get(name);
+      return node !== undefined && !node.leaving;
+    };
+    // The count at the start can include nodes that an earlier scale-down was still removing.
+    const standing = ledger.first.filter(({ name }) => ledger.bystanders.has(name) || stays(name)).length;
     const metAt = readNodeClock(state).reading.seconds ?? -Infinity;
-    const expected = intent.from + registered.filter((seconds) => seconds < metAt).length;
+    const arrived = ledger.tracks
+      .timings(goal, state.diagnoses)
+      .filter(({ name, registered }) => registered !== null && registered < metAt && stays(name));
+    const expected = Math.min(intent.from, standing) + arrived.length;
     if (expected <= goal.expected) return;
     this.revise({ ...goal, expected });
     this.awaitCompanions({ ...goal, expected });
