@@ -85,6 +85,20 @@ describe('a request', () => {
     expect(requested([grown(-300, 2, 5), grown(10, 2, 5)])).toEqual([10, 10, 10]);
   });
 
+  it('is told again on its own pods, but one that came later has a request of its own', () => {
+    const toldOn = (name, pending, decided) => {
+      const waiter = pod(name, { created: pending });
+      return [
+        event(waiter, 'FailedScheduling', pending, '0/2 nodes are available: 2 Insufficient cpu.'),
+        event(waiter, 'TriggeredScaleUp', decided, 'pod triggered scale-up: [{c-work-1f-grp 2->5 (max: 9)}]'),
+      ];
+    };
+    expect(requested([grown(0, 2, 5), ...toldOn('a', -5, 40)])).toEqual([0, 0, 0]);
+    expect(requested([...toldOn('a', -5, 0), ...toldOn('b', 35, 40), ...toldOn('c', 75, 80)])).toEqual([
+      80, 80, 80,
+    ]);
+  });
+
   it("is not taken from another group's scale-up", () => {
     const web = pod('web', { on: 'other', created: -10, scheduled: 125, started: 130 });
     const trigger = event(

@@ -41,15 +41,21 @@ function scaleUpsIn({ reason, message, first, last }: EventFacts): ScaleUp[] {
 
 /** Each decision once, oldest first. */
 function decisions(events: readonly EventFacts[]): ScaleUp[] {
+  const pendingSince = new Map<string, number>();
+  for (const { reason, uid, first } of events)
+    if (reason === 'FailedScheduling') pendingSince.set(uid, Math.min(first, pendingSince.get(uid) ?? first));
   const told = events
     .filter(({ reason }) => reason === 'TriggeredScaleUp' || reason === 'ScaledUpGroup')
-    .flatMap(scaleUpsIn)
+    .flatMap((event) => scaleUpsIn(event).map((one) => ({ ...one, pending: pendingSince.get(event.uid) })))
     .sort((a, b) => a.at - b.at);
-  const lastTold = new Map<string, number>();
-  return told.filter(({ group, at, from, to }) => {
-    const before = lastTold.get(`${group} ${from} ${to}`) ?? -Infinity;
-    lastTold.set(`${group} ${from} ${to}`, at);
-    return at - before > RETELLING_SECONDS;
+  const latest = new Map<string, { made: number; told: number }>();
+  return told.filter(({ group, at, from, to, pending = -Infinity }) => {
+    const key = `${group} ${from} ${to}`;
+    const last = latest.get(key);
+    // A decision was not made for a pod that began to wait after it.
+    const retold = last && at - last.told <= RETELLING_SECONDS && pending <= last.made + RESOLUTION_SECONDS;
+    latest.set(key, { made: retold ? last.made : at, told: at });
+    return !retold;
   });
 }
 
