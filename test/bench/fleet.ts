@@ -80,7 +80,9 @@ async function measure(editor, sandbox) {
     { what: `${WHAT}: added heap`, target: 'under 60 MB', measured: megabytes(added), met: added < 60e6 },
     {
       what: 'Before that, a first scale-up in a small cluster, which loads the SDKs: longest stall and added heap',
+      target: 'at most 50 ms',
       measured: `${stallText(firstUse)}; ${megabytes(loaded - idle)}`,
+      met: firstUse.wall <= 0.05,
     },
   ];
 }
@@ -89,10 +91,12 @@ async function measure(editor, sandbox) {
 export async function run() {
   const lacking = unmeasured(WHAT, [...missingForEditor(), missingApiserver]);
   if (lacking) return [lacking];
-  const apiserver = await startApiserver();
+  // A real cluster and cloud take no cores from the editor.
+  const apiserver = await startApiserver({ lowPriority: true });
   let sandbox, editor;
   try {
     sandbox = await startSeparateSandbox({ speed: 1, clusters: clustersOn(apiserver) });
+    sandbox.lowerPriority();
     editor = await startProbedEditor(sandbox.address);
     return await measure(editor, sandbox);
   } catch (error) {

@@ -27,9 +27,14 @@ export async function freePorts(count) {
   return ports;
 }
 
-function launch(name, flags) {
+function launch(name, flags, lowPriority) {
   const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-  const child = spawn(findProgram(name, 'kubernetes'), args, {
+  const command = [
+    ...(lowPriority ? ['/usr/bin/nice', '-n19'] : []),
+    findProgram(name, 'kubernetes'),
+    ...args,
+  ];
+  const child = spawn(command[0], command.slice(1), {
     env: {},
     stdio: ['ignore', 'ignore', 'pipe'],
   });
@@ -48,7 +53,7 @@ function launch(name, flags) {
  * A real etcd and kube-apiserver on loopback, with no controllers and no kubelets. `token` may do anything,
  * `readOnlyToken` may get, list and watch anything, and `noRightsToken` is signed in and may do nothing.
  */
-export async function startApiserver({ flags = {} } = {}) {
+export async function startApiserver({ flags = {}, lowPriority = false } = {}) {
   const folder = await mkdtemp(join(tmpdir(), 'poolwatch-apiserver-'));
   const [client, peer, port] = await freePorts(3);
   const [token, readOnlyToken, noRightsToken] = [1, 2, 3].map(() => randomBytes(16).toString('hex'));
@@ -61,8 +66,9 @@ export async function startApiserver({ flags = {} } = {}) {
   );
 
   const [clientUrl, peerUrl] = [client, peer].map((number) => `http://127.0.0.1:${number}`);
+  const start = (name, own) => launch(name, own, lowPriority);
   const programs = [
-    launch('etcd', {
+    start('etcd', {
       'data-dir': join(folder, 'etcd'),
       'listen-client-urls': clientUrl,
       'advertise-client-urls': clientUrl,
@@ -71,7 +77,7 @@ export async function startApiserver({ flags = {} } = {}) {
       'initial-cluster': `default=${peerUrl}`,
       'unsafe-no-fsync': true,
     }),
-    launch('kube-apiserver', {
+    start('kube-apiserver', {
       'etcd-servers': clientUrl,
       'bind-address': '127.0.0.1',
       'advertise-address': '127.0.0.1',
