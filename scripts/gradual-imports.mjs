@@ -9,7 +9,7 @@ const LEAST_BYTES = 8000;
 /** The extension's entry makes the set; the command line has none, and imports at once. */
 export const LOADED = `globalThis[Symbol.for('poolwatch.loaded')]`;
 
-export const importGradually = `const __importGradually=async(first,path)=>{const loaded=${LOADED};for(const chunk of loaded?first:[]){if(loaded.has(chunk))continue;await import(chunk);loaded.add(chunk);await new Promise(setImmediate)}return import(path)};`;
+export const importGradually = `const __importGradually=async(first,path)=>{const loaded=${LOADED};for(const chunk of loaded?[...first,path]:[]){if(loaded.has(chunk))continue;await import(chunk);loaded.add(chunk);await new Promise(setImmediate)}return import(path)};`;
 
 function beneath(outputs, file, seen = new Set()) {
   return outputs[file].imports.flatMap(({ path, kind, external }) => {

@@ -6,28 +6,43 @@ import { TreeNode } from '../tree-slot';
 import { SCOPE_CHOOSERS, signIn } from './accounts';
 import { isCloudExplorerRow, targetOfCloudExplorerRow, timeOperation } from './cloud-explorer';
 import { addCluster, copyReference, findClusters, linkContext, pin, unpin } from './clusters';
-import { planUpgrade } from './cluster-upgrade';
-import { cancel, resume, showOperation, stopWatching } from './control';
-import { doctor } from './doctor';
 import { compare, exportEntry, filterHistory, importFiles, prune, showTrend } from './history';
 import { create, deletePool, update, upgrade } from './pools';
-import { cleanup } from './runs';
 import { startSandbox, stopSandbox, trySandbox } from './sandbox';
 import { addSize, autoscale, removeMachines, removeSize, scale } from './scaling';
-import { benchmarkCopy, newScenario, previewScenario, runScenario } from './scenarios';
 import { openDump, showFleet, showStartup } from './startup';
 import { attach, showPodWait, startRecording, stopRecording } from './watching';
 
-const HANDLERS: Record<CommandName, (app: App, target: Target) => Promise<void> | void> = {
+type Handler = (app: App, target: Target) => Promise<void> | void;
+
+/** For commands with heavy libraries, which would stall the editor at the first use of any other. */
+function onFirstUse<Name extends CommandName>(
+  load: () => Promise<Record<NoInfer<Name>, Handler>>,
+  names: Name[],
+): Record<Name, Handler> {
+  const handlerOf =
+    (name: Name): Handler =>
+    async (app, target) =>
+      (await load())[name](app, target);
+  return Object.fromEntries(names.map((name) => [name, handlerOf(name)])) as Record<Name, Handler>;
+}
+
+const HANDLERS: Record<CommandName, Handler> = {
   ...{ trySandbox, startSandbox, stopSandbox },
   ...{ signIn, ...SCOPE_CHOOSERS },
-  ...{ addCluster, findClusters, pin, unpin, linkContext, copyReference, doctor },
+  ...{ addCluster, findClusters, pin, unpin, linkContext, copyReference },
   ...{ create, scale, autoscale, upgrade, update, addSize, removeSize, removeMachines, timeOperation },
   ...{ attach, startRecording, stopRecording, showPodWait },
-  ...{ showOperation, cancel, stopWatching, resume, filterHistory, showTrend, compare, prune },
-  planUpgrade,
+  ...{ filterHistory, showTrend, compare, prune },
   ...{ showStartup, showFleet, openDump },
-  ...{ newScenario, runScenario, previewScenario, benchmarkCopy, cleanup },
+  ...onFirstUse(() => import('./doctor'), ['doctor']),
+  ...onFirstUse(() => import('./control'), ['showOperation', 'cancel', 'stopWatching', 'resume']),
+  ...onFirstUse(() => import('./cluster-upgrade'), ['planUpgrade']),
+  ...onFirstUse(
+    () => import('./scenarios'),
+    ['newScenario', 'runScenario', 'previewScenario', 'benchmarkCopy'],
+  ),
+  ...onFirstUse(() => import('./runs'), ['cleanup']),
   scaleInSteps: (app, target) => scale(app, target, true),
   delete: deletePool,
   export: exportEntry,
