@@ -7,7 +7,7 @@ import { recordedPools } from '../../app/startup/trend';
 import type { App } from '../app';
 import { confirm, pick, type, waiting } from '../input/ask';
 import { Steps } from '../input/steps';
-import { days, moment } from '../../app/input';
+import { cutoff, days } from '../../app/input';
 import { notify } from '../notify';
 import type { Filter } from '../operations/history-tree';
 import { setting } from '../settings';
@@ -106,7 +106,7 @@ export async function prune(app: App): Promise<void> {
       prompt: 'Delete what ended before this UTC date, or longer ago than this.',
       value: '90d',
     },
-    moment('start'),
+    cutoff,
   );
   const found = await waiting('Looking through the history', () => findPrunable(engine, seconds));
   const { before, question } = describePrune(engine, found, seconds);

@@ -70,7 +70,7 @@ export function announceEnd(
   );
   if (inSight || wanted === 'off' || (wanted === 'failures' && !failed)) return;
   // The panel has the rest.
-  notify(failed ? 'Error' : 'Information', briefOf(`${title}${sandbox ? ' (sandbox)' : ''}: ${sentence}`), {
+  notify(failed ? 'Error' : 'Information', briefOf(`${title}${sandbox ? ' (sandbox)' : ''} · ${sentence}`), {
     Show: ['showOperation', target],
   });
 }

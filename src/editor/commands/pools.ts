@@ -17,7 +17,7 @@ type Upgrade = ChangeOf<'upgrade'>;
 const SURGE_FIELDS: Field<SurgeOptions>[] = [
   { key: 'maxSurge', label: 'Most extra nodes (surge)', example: '1 or 33%', parse: countOrPercent },
   { key: 'maxUnavailable', label: 'Most unavailable nodes', example: '0 or 10%', parse: countOrPercent },
-  { key: 'strategy', label: 'Strategy', example: 'surge or blue-green', parse: strategy },
+  { key: 'strategy', label: 'Strategy', choices: ['surge', 'blue-green'], parse: strategy },
 ];
 
 /** Asks for the surge options that every one of the pools takes, if there are any. */

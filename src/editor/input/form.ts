@@ -6,6 +6,8 @@ export interface Field<Values> {
   key: keyof Values & string;
   label: string;
   example?: string;
+  /** Its only values, which are picked and not typed. */
+  choices?: readonly string[];
   parse?: (text: string) => unknown;
 }
 
@@ -55,14 +57,24 @@ export async function fillIn<Values>(initial: Values, form: Form<Values>, typed:
       { title, back, prompt: 'Go on, or choose an option to set' },
     );
     if (field === null) return values;
-    const { key, parse, label, example } = field;
+    const { key, parse, label, example, choices } = field;
     const unset = form.outcome?.(valuesOf(initial, fields, { ...typed, [key]: '' }))(key) ?? '';
     if (!parse) {
       typed[key] = typed[key] ? '' : unset === 'yes' ? 'no' : 'yes';
       continue;
     }
-    const prompt = `${label}. Leave it empty for ${unset ? `${unset} (${source})` : 'the default'}.`;
+    const usual = unset ? `${unset} (${source})` : 'the default';
+    const prompt = `${label}. Leave it empty for ${usual}.`;
     try {
+      if (choices) {
+        const listed = choices.map((value) => ({ label: value, value }));
+        typed[key] = await pick([...listed, { label: `Use ${usual}`, value: '' }], {
+          title,
+          back: true,
+          prompt: label,
+        });
+        continue;
+      }
       typed[key] = await type({ title, back: true, prompt, value: typed[key], example }, (text) => {
         const next = valuesOf(initial, fields, { ...typed, [key]: text });
         // Two options may only make sense together, so a rule that was already broken does not block this one.

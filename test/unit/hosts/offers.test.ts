@@ -38,7 +38,7 @@ const CLUSTERS = [
   {
     ...{ cloud: 'gke', name: 'games', location: 'europe-west4' },
     pools: [
-      { name: 'web', count: 3, config: wireMarks },
+      { name: 'web', count: 3, version: '1.32.9-gke.1130000', config: wireMarks },
       { name: 'slow', count: 0, behaviour: slow },
     ],
   },
@@ -278,6 +278,13 @@ it('asks for the surge options only where the cloud takes them', async () => {
   expect(asked('choose an option').rows).toContain("Most extra nodes (surge): 1 (the pool's own)");
 });
 
+it('offers the strategies of an upgrade as a list', async () => {
+  person.declines = ['Upgrade'];
+  await command('upgrade', { cluster: refOf('games'), pool: 'web' }, ENTER, 'Strategy', 'blue-green', ENTER);
+  expect(labelsOf(asked('Strategy'))).toEqual(['surge', 'blue-green', "Use surge (the pool's own)"]);
+  expect(asked('choose an option').rows).toContain('Strategy: blue-green');
+});
+
 it('says how many nodes a failed pool has, and not only how many were asked for', async () => {
   cloud.control.behave('shop', 'web', { failure: { code: 'AllocationFailed', message: 'No room.' } });
   await command('scale', { cluster: SHOP, pool: 'web' }, '5');
@@ -323,6 +330,8 @@ it("names a change of an EKS group's limits for what it is, and exports, imports
   await cli.poolwatch('export', id, '--out', join(folder, 'one.txt'));
   expect(cli.said()).toMatch(/one\.txt does not say which format.*add --format/);
 
+  await command('prune', {}, '6m');
+  expect(person.shown.at(-1)).toContain('m means minutes');
   await command('prune', {}, '2999-01-01');
   expect(person.shown.at(-1)).toBe('Deleted 1 operation.');
   await command('import', {}, 'A folder', results);
