@@ -91,12 +91,10 @@ async function measure(editor, sandbox) {
 export async function run() {
   const lacking = unmeasured(WHAT, [...missingForEditor(), missingApiserver]);
   if (lacking) return [lacking];
-  // A real cluster and cloud take no cores from the editor.
-  const apiserver = await startApiserver({ lowPriority: true });
+  const apiserver = await startApiserver();
   let sandbox, editor;
   try {
     sandbox = await startSeparateSandbox({ speed: 1, clusters: clustersOn(apiserver) });
-    sandbox.lowerPriority();
     editor = await startProbedEditor(sandbox.address);
     return await measure(editor, sandbox);
   } catch (error) {

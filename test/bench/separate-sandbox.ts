@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { constants, setPriority, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createEngine } from '../../src/app/engine';
 
@@ -13,7 +13,6 @@ export async function startSeparateSandbox(options) {
   const home = mkdtempSync(join(tmpdir(), 'poolwatch-bench-'));
   return {
     address,
-    lowerPriority: () => setPriority(child.pid, constants.priority.PRIORITY_LOW),
     newEngine: () => createEngine({ env: { POOLWATCH_HOME: home }, sandbox: address }),
     /** A function from a cluster, a pool and a zero to the true seconds of that pool's operation. */
     async truth() {

@@ -27,14 +27,9 @@ export async function freePorts(count) {
   return ports;
 }
 
-function launch(name, flags, lowPriority) {
+function launch(name, flags) {
   const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-  const command = [
-    ...(lowPriority ? ['/usr/bin/nice', '-n19'] : []),
-    findProgram(name, 'kubernetes'),
-    ...args,
-  ];
-  const child = spawn(command[0], command.slice(1), {
+  const child = spawn(findProgram(name, 'kubernetes'), args, {
     env: {},
     stdio: ['ignore', 'ignore', 'pipe'],
   });
@@ -53,7 +48,7 @@ function launch(name, flags, lowPriority) {
  * A real etcd and kube-apiserver on loopback, with no controllers and no kubelets. `token` may do anything,
  * `readOnlyToken` may get, list and watch anything, and `noRightsToken` is signed in and may do nothing.
  */
-export async function startApiserver({ flags = {}, lowPriority = false } = {}) {
+export async function startApiserver({ flags = {} } = {}) {
   const folder = await mkdtemp(join(tmpdir(), 'poolwatch-apiserver-'));
   const [client, peer, port] = await freePorts(3);
   const [token, readOnlyToken, noRightsToken] = [1, 2, 3].map(() => randomBytes(16).toString('hex'));
@@ -66,9 +61,8 @@ export async function startApiserver({ flags = {}, lowPriority = false } = {}) {
   );
 
   const [clientUrl, peerUrl] = [client, peer].map((number) => `http://127.0.0.1:${number}`);
-  const start = (name, own) => launch(name, own, lowPriority);
   const programs = [
-    start('etcd', {
+    launch('etcd', {
       'data-dir': join(folder, 'etcd'),
       'listen-client-urls': clientUrl,
       'advertise-client-urls': clientUrl,
@@ -77,7 +71,7 @@ export async function startApiserver({ flags = {}, lowPriority = false } = {}) {
       'initial-cluster': `default=${peerUrl}`,
       'unsafe-no-fsync': true,
     }),
-    start('kube-apiserver', {
+    launch('kube-apiserver', {
       'etcd-servers': clientUrl,
       'bind-address': '127.0.0.1',
       'advertise-address': '127.0.0.1',
