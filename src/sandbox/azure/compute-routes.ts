@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { bodyOf, type RouteContext, type Routes } from '../http/service';
 import type { World } from '../world/world';
-import { armError, GROUP_PATH, inScope, page, resourceNotFound, same } from './arm';
+import { armError, GROUP_PATH, page, resourceNotFound, same } from './arm';
 import {
   describeAutoscale,
   describeInstance,
@@ -33,10 +33,9 @@ const setUpdate = z.looseObject({
 export function mountCompute(
   routes: Routes,
   world: World,
-  all: () => MachineGroup[],
+  groupsIn: (c: RouteContext) => MachineGroup[],
   operations: AsyncOperations,
 ): void {
-  const groupsIn = (c: RouteContext) => all().filter((group) => inScope(c, group));
   const setsIn = (c: RouteContext) => groupsIn(c).filter(({ mode }) => mode !== 'None');
   const setOf = (c: RouteContext) => {
     const name = c.req.param('set') ?? '';

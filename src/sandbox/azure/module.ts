@@ -1,9 +1,9 @@
 import type { CloudModule } from '../cloud-module';
 import type { LoggedRequest } from '../http/request-log';
-import { newRoutes, type Rejection, type Routes } from '../http/service';
+import { newRoutes, type Rejection, type RouteContext, type Routes } from '../http/service';
 import type { World } from '../world/world';
 import { mountAks } from './aks-routes';
-import { armError, page, same, throttle } from './arm';
+import { armError, inScope, page, same, throttle } from './arm';
 import { mountCompute } from './compute-routes';
 import { groupBehind } from './compute-shapes';
 import { AZURE_DEFAULTS } from './defaults';
@@ -103,8 +103,9 @@ export const azureModule: CloudModule<AzureSeed> = {
       seed.cloud === 'aks' ? [new ManagedCluster(world, seed, operations)] : [],
     );
     const sets = seeds.flatMap((seed) => (seed.cloud === 'vmss' ? seedScaleSets(world, seed) : []));
-    const managed = () =>
+    const managedIn = (c: RouteContext) =>
       clusters
+        .filter(({ subscription, nodeGroup }) => inScope(c, { subscription, group: nodeGroup }))
         .flatMap(({ pools }) => [...pools.values()])
         .filter(({ sim }) => sim.behaviour.nodes !== 'never-created')
         .map(groupBehind);
@@ -112,7 +113,8 @@ export const azureModule: CloudModule<AzureSeed> = {
     operations.mount(routes);
     mountAks(routes, world, clusters, operations);
     mountQuotas(routes, seeds, clusters, sets);
-    mountCompute(routes, world, () => [...sets, ...managed()], operations);
+    const groupsIn = (c: RouteContext) => [...sets.filter((set) => inScope(c, set)), ...managedIn(c)];
+    mountCompute(routes, world, groupsIn, operations);
     return {
       name: 'azure',
       owns: (path) => /^\/(subscriptions|tenants)(\/|$)/i.test(path),
