@@ -22,7 +22,7 @@ async function secondsToRows(editor) {
   await editor.page.evaluate(() => {
     window.rowsShown = new Promise((resolve) => {
       let clicked;
-      addEventListener('pointerdown', () => (clicked ??= performance.now()), true);
+      addEventListener('click', () => (clicked ??= performance.now()), true);
       new MutationObserver(() => {
         const row = document.querySelector('.customview-tree [role=treeitem]');
         if (row?.textContent.includes('Subscription')) resolve((performance.now() - clicked) / 1000);
@@ -107,7 +107,7 @@ async function viewFigures() {
         what: `${SUBSCRIPTIONS} subscriptions, from the click to cached rows`,
         target: 'no wait for the cloud; only what is opened is read',
         measured: `${spread(cached)}, with the cloud not answering; ${read.size} read for 1 opened`,
-        met: read.size === 1,
+        met: read.size === 1 && cached.every(Number.isFinite),
       },
       delay('nodes', 'node', 0.25),
       delay('controlPlane', 'control plane', 2.5),
