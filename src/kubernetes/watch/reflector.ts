@@ -55,6 +55,7 @@ export class Reflector<T> {
   /** The same if nothing was held up unseen. It decides whether an event counts at its arrival, never its bounds. */
   private presumedAsOf: Instant;
   private allowance = LEAST_ALLOWANCE;
+  private lastArrival: Instant;
   /** The server has been seen to obey `timeoutSeconds`, so that a request which outlives it is dead. */
   private heartbeats = false;
   /** Until this age of the stream, its events may be ones that happened before it opened. */
@@ -66,7 +67,7 @@ export class Reflector<T> {
     private readonly store: Store<T>,
     private readonly handlers: ReflectorHandlers<T>,
   ) {
-    this.knownAsOf = this.presumedAsOf = api.clock.now();
+    this.knownAsOf = this.presumedAsOf = this.lastArrival = api.clock.now();
     this.wakeUp = new WakeUp(api.clock);
     this.probe = new VersionProbe(api, store.resource.path);
   }
@@ -102,18 +103,35 @@ export class Reflector<T> {
     let stream = await opening;
     let delivered: Set<string> | undefined;
     for (;;) {
-      const { grace } = stream.timeoutSeconds === PRECISE.timeout ? PRECISE : LAZY;
-      const overdue = stream.timeoutSeconds + grace + stream.allowance;
       this.replayUntil = stream.allowance;
-      const ended = await this.take(stream, signal, () => overdue - stream.ageAt(this.api.clock.now()), {
-        skip: delivered,
-      });
-      if (!ended && this.heartbeats) throw silence();
-      delivered = ended ? undefined : new Set();
-      const next = delivered ? await this.handOver(stream, delivered, signal) : undefined;
+      const skip = delivered;
+      delivered = new Set();
+      const next = await this.takeToEnd(stream, signal, { skip, note: delivered });
       stream.close();
       stream = next ?? (await this.open(signal, false));
     }
+  }
+
+  /** Gives the next stream if that was opened meanwhile. It then repeats the versions that are put in `note`. */
+  private async takeToEnd(
+    stream: EventStream,
+    signal: AbortSignal,
+    { skip, note }: { skip?: Set<string>; note: Set<string> },
+  ): Promise<EventStream | undefined> {
+    const { timeoutSeconds, allowance } = stream;
+    const precise = timeoutSeconds === PRECISE.timeout;
+    const until = (age: number) => () => age - stream.ageAt(this.api.clock.now());
+    let next: Promise<EventStream> | undefined;
+    // An event between two streams would come a round trip late, so they overlap. Versions tell the repeats.
+    if (precise && this.heartbeats && this.version !== '' && allowance < timeoutSeconds / 2) {
+      if (await this.take(stream, signal, until(timeoutSeconds - allowance), { skip })) return undefined;
+      next = this.open(signal, false);
+      next.catch(() => undefined);
+    }
+    const overdue = timeoutSeconds + (precise ? PRECISE : LAZY).grace + allowance;
+    if (await this.take(stream, signal, until(overdue), { skip, note: next && note })) return next;
+    if (this.heartbeats) throw silence();
+    return this.handOver(stream, note, signal);
   }
 
   private open(signal: AbortSignal, newConnection: boolean): Promise<EventStream> {
@@ -222,11 +240,13 @@ export class Reflector<T> {
     if (stream.ageAt(arrival.earliest) > this.replayUntil && !heldUp) this.presume(arrival.earliest);
     for (const { type, object, version } of this.eventsOf(arrival.lines ?? [])) {
       if (type === 'ERROR') throw statusError(object);
+      this.version = version || this.version;
       if (skip?.has(version)) continue;
       if (version) note?.add(version);
-      this.version = version || this.version;
       if (type === 'BOOKMARK') continue;
-      const seen = this.sight(version, arrival.at);
+      // Of two overlapping streams, the earlier can be the later to bring its events.
+      if (arrival.at.mono > this.lastArrival.mono) this.lastArrival = arrival.at;
+      const seen = this.sight(version, this.lastArrival);
       this.announce({ ...this.store.apply(object, type === 'DELETED'), seen });
     }
     if (stream.ageAt(arrival.earliest) <= this.replayUntil) {

@@ -51,7 +51,17 @@ describe('a healthy watch', () => {
     expect(batches.map(({ seen }) => seen.live)).toEqual(Array(300).fill(true));
     expectTruthWithin(rig, batches);
     expect(Math.max(...batches.map(({ seen }) => width(seen)))).toBeLessThan(0.42);
-    expect([rig.lists.length, outages.length, marks.length]).toEqual([1, 0, 11]);
+    expect([rig.lists.length, outages.length, marks.length]).toEqual([1, 0, 12]);
+  });
+
+  it('brings each event once, and none late for falling between two requests', async () => {
+    const { rig, batches } = await watching();
+    for (let step = 0; step < 700; step++, await rig.time.advance(0.01))
+      rig.put('old', { unschedulable: step % 2 === 0 });
+    await rig.time.advance(1);
+    expect(batches).toHaveLength(700);
+    const gaps = batches.slice(1).map(({ seen }, index) => seen.at.mono - batches[index].seen.at.mono);
+    expect(Math.max(...gaps)).toBeCloseTo(0.01, 4);
   });
 
   it('allows for a slow round trip', async () => {
