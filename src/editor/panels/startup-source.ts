@@ -58,10 +58,11 @@ export class StartupSource {
   async read(engines: readonly [Engine, ...Engine[]]) {
     const { target, query } = this;
     if (this.due) void this.load(engines);
+    const [before, working] = [this.state(), this.result()];
+    const result = await working;
     // The page gets one consistent state, though the reading may move on while the figures are worked out.
-    const { known, problem, unindexed } = this;
-    const busy = this.reading !== undefined;
-    const result = await this.result();
+    const { known, problem, unindexed, busy } =
+      working && this.known?.latest?.result === working ? this.state() : before;
     const title = titleOf(target);
     const begun = 'files' in target ? 'Reading the dump…' : 'Reading the nodes…';
     const awaited = known?.storedOnly && !known.whole;
@@ -112,6 +113,11 @@ export class StartupSource {
         this.changed();
       });
     }
+  }
+
+  private state() {
+    const { known, problem, unindexed, reading } = this;
+    return { known, problem, unindexed, busy: reading !== undefined };
   }
 
   /** Choosing a pool or turning a page does not work the look-back out again. */
