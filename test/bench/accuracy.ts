@@ -72,12 +72,15 @@ export async function run() {
     ];
     const truth = await sandbox.truth();
     const [poolwatch, sdk, polling] = timed.map((samples) =>
-      accuracyOf(samples.map((one) => ({ ...one, truth: truth(one.ref, one.pool, one.zero) }))),
+      accuracyOf(
+        samples.map((one) => ({ ...one, truth: truth(one.ref, one.pool, one.zero) })),
+        0.025,
+      ),
     );
     return [
       {
         what: 'Error of each clock: Poolwatch',
-        target: 'p99 at most 100 ms, no wrong verdict',
+        target: 'p99 at most 25 ms, no wrong verdict',
         ...poolwatch,
       },
       { what: 'Error of each clock: stock SDK poller and informer', measured: sdk.measured },

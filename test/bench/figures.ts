@@ -17,7 +17,7 @@ export function heapUsed() {
 }
 
 /** Each sample has `measured` and `truth`, both `{controlPlane, nodes}`, and may have a `verdict`. */
-export function accuracyOf(samples) {
+export function accuracyOf(samples, limit = 0.1) {
   const p99 = (clock) =>
     quantile(
       samples.map(({ measured, truth }) => Math.abs(measured[clock] - truth[clock])),
@@ -30,7 +30,7 @@ export function accuracyOf(samples) {
   const [controlPlane, nodes] = [p99('controlPlane'), p99('nodes')];
   return {
     measured: `p99 ${ms(controlPlane)} control plane, ${ms(nodes)} nodes; ${wrong} of ${samples.length} verdicts wrong`,
-    met: controlPlane <= 0.1 && nodes <= 0.1 && wrong === 0,
+    met: controlPlane <= limit && nodes <= limit && wrong === 0,
   };
 }
 
