@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { serverOffset } from '../../src/core/observe/look-back/outside';
 import { createAksProvider } from '../../src/providers/aks/provider';
 import { createGkeProvider } from '../../src/providers/gke/provider';
@@ -89,6 +89,15 @@ describe("dating an AKS cluster's machines", () => {
     const refused = serving({ ...routes, '/agentPools': DENIED });
     const missingFor = async (pool) => (await date(createAksProvider, 'aks:s/g/c', refused, pool)).missing;
     expect([(await missingFor('work')).length, (await missingFor('other')).length]).toEqual([1, 0]);
+  });
+
+  it("lists no other pool's machines where one pool is wanted", async () => {
+    const listingsFor = async (pool) => {
+      const transport = vi.fn(serving(routes));
+      await date(createAksProvider, 'aks:s/g/c', transport, pool);
+      return transport.mock.calls.filter(([{ url }]) => /ScaleSets\/[^/]+\/virtualMachines/.test(url)).length;
+    };
+    expect([await listingsFor('work'), await listingsFor('other')]).toEqual([1, 0]);
   });
 
   it('says what is missing to one who can read only the cluster', async () => {

@@ -2,7 +2,6 @@ import type { Caller } from '../../core/calls/caller';
 import type { DatedMachines } from '../../core/observe/look-back/outside';
 import type { ClusterRef } from '../../core/pools/cluster';
 import type { DatingOptions } from '../../core/pools/provider';
-import { sameName } from '../../core/text';
 import type { Arm } from '../azure/arm';
 import { clusterPlace } from '../azure/references';
 import { fromOperations } from '../machine-dates';
@@ -22,13 +21,12 @@ export async function dateMachines(
   calls: Caller,
   ref: ClusterRef,
   options: DatingOptions,
+  knownGroup?: string | null,
 ): Promise<DatedMachines[]> {
-  const group = (await readManagedCluster(arm, calls, ref)).properties?.nodeResourceGroup;
+  const group = knownGroup ?? (await readManagedCluster(arm, calls, ref)).properties?.nodeResourceGroup;
   if (!group) return [];
   const dates = new GroupDates(arm, calls, `vmss:${clusterPlace(ref).subscription}/${group}`, options);
   const pools = (await Promise.all([dates.ofScaleSets(poolOf), dates.ofSingleVms(poolOf)])).flat();
   const operations = (pool: string) => findOperations(arm, calls, ref, pool);
-  // Each pool's operations cost a call from the subscription's scarcest limit.
-  const wanted = pools.filter(({ pool }) => sameName(pool, options.pool ?? pool));
-  return Promise.all(wanted.map((pool) => fromOperations(pool, operations, options.onMissing)));
+  return Promise.all(pools.map((pool) => fromOperations(pool, operations, options.onMissing)));
 }

@@ -36,6 +36,7 @@ export function createAksProvider(host: ProviderHost): Provider {
   const previews = new PreviewCache();
   /** As last read, which every plan begins by doing. */
   const networks = new Map<string, Network>();
+  const nodeGroups = new Map<string, string | null | undefined>();
   return {
     id: 'aks',
     cloud: 'Azure',
@@ -46,10 +47,12 @@ export function createAksProvider(host: ProviderHost): Provider {
       readCluster(arm, calls, ref, (read, found) => {
         previews.remember(read, found);
         networks.set(read.toLowerCase(), found.properties?.networkProfile);
+        nodeGroups.set(read.toLowerCase(), found.properties?.nodeResourceGroup);
       }),
     pools: (calls, ref) => listPools(arm, calls, ref, previews),
     machines: (calls, pool) => listMachines(arm, calls, pool),
-    dateMachines: (calls, ref, options) => dateMachines(arm, calls, ref, options),
+    dateMachines: (calls, ref, options) =>
+      dateMachines(arm, calls, ref, options, nodeGroups.get(ref.toLowerCase())),
     nodeTemplate: (calls, { ref, region }, pool, size) =>
       catalogue.template(calls, { subscription: clusterPlace(ref).subscription, region }, pool, size),
     versions: (calls, cluster, pool) => listVersions(arm, calls, cluster, pool),

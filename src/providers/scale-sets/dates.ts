@@ -4,6 +4,7 @@ import { PoolwatchError } from '../../core/errors';
 import type { DatedMachine, DatedMachines } from '../../core/observe/look-back/outside';
 import type { ClusterRef } from '../../core/pools/cluster';
 import type { DatingOptions } from '../../core/pools/provider';
+import { sameName } from '../../core/text';
 import type { Arm, ArmRequest } from '../azure/arm';
 import { bucket } from '../azure/buckets';
 import { groupPlace, lastSegment } from '../azure/references';
@@ -75,7 +76,7 @@ export class GroupDates {
     const request = computeRequest(this.group, 'virtualMachineScaleSets', buckets);
     const dated = (await this.list(request, scaleSetSchema)).map(async (set) => {
       const pool = poolOf(set);
-      return pool ? [this.dated(pool, await this.membersOf(set))] : [];
+      return this.isWanted(pool) ? [this.dated(pool, await this.membersOf(set))] : [];
     });
     return (await Promise.all(dated)).flat();
   }
@@ -86,7 +87,14 @@ export class GroupDates {
     const all = await this.list(computeRequest(this.group, 'virtualMachines', buckets), vmSchema);
     const vms = all.filter(({ properties }) => !properties?.virtualMachineScaleSet);
     const of = (pool: string) => vms.filter((vm) => poolOf(vm) === pool);
-    return [...new Set(vms.map(poolOf))].flatMap((pool) => (pool ? this.dated(pool, of(pool)) : []));
+    return [...new Set(vms.map(poolOf))].flatMap((pool) =>
+      this.isWanted(pool) ? this.dated(pool, of(pool)) : [],
+    );
+  }
+
+  /** Each pool costs a listing, and on AKS a call from the subscription's scarcest limit. */
+  private isWanted(pool: string | undefined): pool is string {
+    return Boolean(pool) && sameName(pool, this.options.pool ?? pool);
   }
 
   private dated(pool: string, vms: Vm[]): DatedMachines {
