@@ -96,7 +96,7 @@ describe.for(CLOUDS)('on %s', (cloud) => {
     }
     expect(await sim.journal.unfinished()).toEqual([]);
     const timings = (await history(sim)).flatMap(({ nodeTimings }) => nodeTimings);
-    expect(timings.filter(({ stage }) => stage === 'schedulable')).toHaveLength(3 + 2);
+    expect(timings.filter(({ registered }) => registered !== null)).toHaveLength(3 + 2);
   });
 
   it('stores the nodes that came while it was stopped, with their true times, and only once', async () => {
