@@ -9,6 +9,8 @@ import {
   AKS,
   cloudWrites,
   expectBounded,
+  GKE,
+  gkeWith,
   kill,
   recordOf,
   resume,
@@ -137,4 +139,13 @@ it('does not read a long log again to show the operation that has just ended', a
   expect(await recordOf(sim, record.id)).toEqual(record);
   expect(read).not.toHaveBeenCalled();
   expect(await recordOf(sim, record.id, sim.newEngine())).toEqual(record);
+});
+
+it("does not time out on a new pool's own taint after sleeping past the deadline", async () => {
+  const sim = gkeWith([{ name: 'work', count: 1 }]);
+  const change = { action: 'create', pool: 'batch', count: 1, taints: ['dedicated=batch:NoSchedule'] };
+  const { id, done } = await start(sim, GKE, change);
+  await until(sim, id, accepted);
+  sim.clock.suspend(7200);
+  expect(await sim.run(done)).toMatchObject({ outcome: 'succeeded', nodes: { state: 'done', ready: 1 } });
 });

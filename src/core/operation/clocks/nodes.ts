@@ -36,7 +36,7 @@ async function enforceDeadline(
   log: OperationLog,
   access: PoolAccess,
   nodes: PoolNodes,
-  follower: GoalFollower,
+  reconsider: () => Promise<void>,
 ): Promise<void> {
   const { state } = log;
   const { services, signal } = access;
@@ -62,7 +62,7 @@ async function enforceDeadline(
   while (state.controlPlane.state === 'running' && log.deadline.passed && !signal.aborted) {
     await log.changed.wait(services.clock, RECHECK_SECONDS, signal);
   }
-  await withTimeout(services.clock, limit, () => follower.refresh()).catch(() => undefined);
+  await withTimeout(services.clock, limit, reconsider).catch(() => undefined);
   if (!isRunning()) return;
   await withTimeout(services.clock, limit, (limited) =>
     diagnose(log, access.until(limited), nodes, true),
@@ -95,7 +95,8 @@ async function untilNodeClockStops(
       if (clock === 'done' && controlPlane !== 'running' && confirmed) return;
       if (clock === 'running' && controlPlane === 'cancelled') return log.emit({ type: 'nodes-cancelled' });
       if (clock === 'running' && left <= 0) {
-        await enforceDeadline(log, access, nodes, follower);
+        // Nodes that a gap hid are first seen in that last list, so their taints have yet to be judged.
+        await enforceDeadline(log, access, nodes, () => follower.refresh().then(() => review.run()));
         continue;
       }
     }
